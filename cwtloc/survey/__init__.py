@@ -1,0 +1,1 @@
+"""Surveys: the type, file readers, public sets, the simulator and splits."""

@@ -1,0 +1,66 @@
+"""What is to be predicted: the room, the reference point or the position."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cwtloc.errors import UserError, require_choice
+from cwtloc.survey.survey import Survey
+
+TASKS = ("room", "point", "position")
+_NEEDS = {"room": "room labels", "point": "point labels or coordinates", "position": "coordinates"}
+_FILLED_FROM_ROOM = ("building", "floor")
+
+
+def choose_task(survey: Survey, name: str = "auto", prefer: Sequence[str] = ("point", "position", "room")) -> str:
+    """The named task, checked against the labels; for `auto`, the first preferred one that has its own."""
+    require_choice("task", name, ("auto", *TASKS))
+    own_labels = {"room": survey.has("room"), "point": survey.has("point"), "position": survey.has("x", "y")}
+    possible = [task for task in prefer if own_labels[task]]
+    if not any(own_labels.values()):
+        raise UserError(
+            f"{survey.name} says nowhere where its scans were taken: add a room column or x and y "
+            "columns, or map yours with --column NAME=room (data.columns when training)."
+        )
+    if name == "auto":
+        return possible[0]
+    if not (own_labels[name] or (name == "point" and own_labels["position"])):
+        raise UserError(f"task={name} needs {_NEEDS[name]}, which {survey.name} lacks: use task={possible[0]}.")
+    return name
+
+
+def labelled_for(survey: Survey, task: str) -> Survey:
+    """The scans that the task can learn from or be scored on. A note counts those left out."""
+    survey = _complete_levels(survey)
+    labels = survey.labels
+    placed = ~np.isnan(survey.coordinates()).any(axis=1)
+    if task == "point" and not survey.has("point"):
+        numbers = survey.groups("building", "floor", "x", "y")
+        labels = labels.assign(point=np.where(placed, [f"P{number + 1:03}" for number in numbers], None))
+        survey = replace(survey, labels=labels)
+    if task == "position":
+        usable = placed | labels.reindex(columns=["room"])["room"].notna().to_numpy()
+    else:
+        usable = labels[task].notna().to_numpy()
+    if usable.all():
+        return survey
+    note = f"{(~usable).sum():,} of {len(survey):,} scans have no label for the {task} task and are left out."
+    return replace(survey.take(usable), notes=(*survey.notes, note))
+
+
+def classes_of(survey: Survey, task: str) -> np.ndarray:
+    """(scans,) the labels that training must not lose. For positions these are the floors."""
+    columns = {"room": ["room"], "point": ["room", "point"], "position": []}[task]
+    return survey.groups("building", "floor", *columns)
+
+
+def _complete_levels(survey: Survey) -> Survey:
+    """Give a scan without a floor its room's, so that the room is not split in two."""
+    if not survey.has("room"):
+        return survey
+    labels = survey.labels.copy()
+    for name in filter(survey.has, _FILLED_FROM_ROOM):
+        by_room = labels.groupby("room")[name]
+        labels[name] = labels[name].fillna(by_room.transform("first").where(by_room.transform("nunique") == 1))
+    return replace(survey, labels=labels)
