@@ -1,0 +1,66 @@
+"""The paper's CWT image."""
+
+import numpy as np
+import torch
+from matplotlib import colormaps
+from torch import Tensor, nn
+from torchvision.transforms.v2.functional import resize
+
+from cwtloc.errors import UserError, require_count
+from cwtloc.wavelets import CWT, Wavelet, centre_frequencies
+
+COLOUR_KNOTS = 17
+
+
+class Scalogram(nn.Module):
+    """CWT magnitudes, shrunk to a bounded size and scaled to each image's own maximum."""
+
+    shrink_rows: Tensor | None
+    shrink_columns: Tensor | None
+    colours: Tensor | None
+
+    def __init__(
+        self,
+        num_access_points: int,
+        wavelet: Wavelet,
+        voices: float = 10,
+        rows: int | None = None,
+        max_height: int = 24,
+        max_width: int = 128,
+        colormap: str | None = None,
+    ) -> None:
+        super().__init__()
+        require_count("features.max_height", max_height)
+        require_count("features.max_width", max_width)
+        self.cwt = CWT(wavelet, num_access_points, centre_frequencies(num_access_points, voices, rows))
+        self.register_buffer("shrink_rows", _shrinking(self.cwt.rows, max_height), persistent=False)
+        self.register_buffer("shrink_columns", _shrinking(num_access_points, max_width), persistent=False)
+        self.register_buffer("colours", _colour_knots(colormap), persistent=False)
+
+    def forward(self, signal: Tensor) -> Tensor:
+        """(batch, access_points) to (batch, 1 or 3, height, width), from 0 to 1."""
+        image = self.cwt.magnitude(signal)
+        if self.shrink_rows is not None:
+            image = self.shrink_rows.T @ image
+        if self.shrink_columns is not None:
+            image = image @ self.shrink_columns
+        # The floor keeps the rounding noise of a flat signal from being blown up to full height.
+        image = image / image.amax(dim=(1, 2), keepdim=True).clamp(min=1e-3)
+        if self.colours is None:
+            return image[:, None]
+        knots = torch.arange(COLOUR_KNOTS, device=image.device)
+        nearness = (1 - (image[..., None] * (COLOUR_KNOTS - 1) - knots).abs()).clamp(min=0)
+        return (nearness @ self.colours).permute(0, 3, 1, 2)
+
+
+def _shrinking(size: int, limit: int) -> Tensor | None:
+    """(size, limit): torchvision's antialiased resize of one axis, as a matrix that exports exactly."""
+    return resize(torch.eye(size)[None], [size, limit], antialias=True)[0] if size > limit else None
+
+
+def _colour_knots(colormap: str | None) -> Tensor | None:
+    if colormap is None:
+        return None
+    if colormap not in colormaps:
+        raise UserError(f"features.colormap is {colormap!r}: name a Matplotlib colour map, such as jet.")
+    return torch.tensor(colormaps[colormap](np.linspace(0, 1, COLOUR_KNOTS))[:, :3], dtype=torch.float32)

@@ -1,0 +1,134 @@
+"""scikit-learn's baselines, kept as tensors so that their checkpoints need no pickle."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.neighbors import NearestNeighbors
+from torch import Tensor, nn
+
+from cwtloc.errors import require_choice, require_count, require_number
+
+TINY = 1e-12
+_SKLEARN_METRICS = {"euclidean": "euclidean", "sorensen": "braycurtis"}
+
+
+class Classical(nn.Module):
+    """A model that is fitted in one call instead of by gradient steps."""
+
+    def __init__(self, num_places: int) -> None:
+        super().__init__()
+        self.num_places = num_places
+
+    def fit(self, features: Tensor, places: Tensor, validation: Tensor, error_of: Callable[[Tensor], float]) -> None:
+        """Learn from (scans, ...) features and their (scans,) places.
+
+        `error_of` scores (validation scans, places) probabilities; lower is better.
+        """
+        raise NotImplementedError
+
+    def _shares(self, votes: Tensor) -> Tensor:
+        """(batch, voters) places to (batch, places) shares of the vote."""
+        shares = torch.zeros(len(votes), self.num_places, device=votes.device)
+        return shares.scatter_add(1, votes, torch.full_like(votes, 1 / votes.shape[1], dtype=shares.dtype))
+
+
+class NearestNeighbours(Classical):
+    """kNN, with k and the power that features are raised to chosen on validation scans."""
+
+    references: Tensor
+    places: Tensor
+    k: Tensor
+    power: Tensor
+
+    def __init__(
+        self,
+        input_shape: tuple[int, ...],
+        num_places: int,
+        metric: str = "euclidean",
+        neighbours: Sequence[int] = (1, 3, 5, 9, 13, 21, 41),
+        powers: Sequence[float] = (1, 2, 4),
+    ) -> None:
+        super().__init__(num_places)
+        require_choice("model.metric", metric, _SKLEARN_METRICS)
+        for k in neighbours:
+            require_count("model.neighbours", k)
+        for power in powers:
+            require_number("model.powers", power, above=0)
+        self.metric, self.neighbours, self.powers = metric, list(neighbours), list(powers)
+        self.register_buffer("references", torch.zeros(0))
+        self.register_buffer("places", torch.zeros(0, dtype=torch.long))
+        self.register_buffer("k", torch.tensor(self.neighbours[0]))
+        self.register_buffer("power", torch.tensor(float(self.powers[0])))
+
+    def fit(self, features: Tensor, places: Tensor, validation: Tensor, error_of: Callable[[Tensor], float]) -> None:
+        self.references, self.places = features.flatten(1), places
+        if not len(validation):
+            return
+        trials = []
+        for power in self.powers:
+            votes = self._nearest_places(validation, max(self.neighbours), power)
+            for k in self.neighbours:
+                trials.append((error_of(self._tally(votes[:, :k])), k, power))
+        _, k, power = min(trials)
+        self.k.fill_(k)
+        self.power.fill_(power)
+
+    def forward(self, features: Tensor) -> Tensor:
+        votes = self._nearest_places(features, int(self.k), float(self.power))
+        return (self._tally(votes) + TINY).log()
+
+    def _tally(self, votes: Tensor) -> Tensor:
+        # The nearest neighbour breaks ties.
+        return torch.lerp(self._shares(votes), self._shares(votes[:, :1]), 1e-3)
+
+    def _nearest_places(self, features: Tensor, k: int, power: float) -> Tensor:
+        def raised(values: Tensor) -> np.ndarray:
+            return (values.sign() * values.abs() ** power).cpu().numpy()
+
+        search = NearestNeighbors(algorithm="brute", metric=_SKLEARN_METRICS[self.metric])
+        search.fit(raised(self.references))
+        rows = search.kneighbors(raised(features.flatten(1)), min(k, len(self.references)), return_distance=False)
+        return self.places[torch.as_tensor(rows, device=self.places.device)]
+
+
+class ExtraTrees(Classical):
+    """Fully grown extra trees, one vote each."""
+
+    nodes: Tensor  # (nodes, 4): feature, left child, right child, place; a leaf is its own child
+    thresholds: Tensor
+    roots: Tensor
+
+    def __init__(self, input_shape: tuple[int, ...], num_places: int, trees: int = 200) -> None:
+        super().__init__(num_places)
+        require_count("model.trees", trees)
+        self.trees = trees
+        self.register_buffer("nodes", torch.zeros(0, 4, dtype=torch.int32))
+        self.register_buffer("thresholds", torch.zeros(0))
+        self.register_buffer("roots", torch.zeros(0, dtype=torch.long))
+
+    def fit(self, features: Tensor, places: Tensor, validation: Tensor, error_of: Callable[[Tensor], float]) -> None:
+        values, labels = features.flatten(1).cpu().numpy(), places.cpu().numpy()
+        nodes, thresholds, roots = [], [], [0]
+        # One tree at a time: scikit-learn keeps nodes × places numbers, 100 MB a tree on a large site.
+        for seed in torch.randint(2**31 - 1, (self.trees,)).tolist():
+            forest = ExtraTreesClassifier(n_estimators=1, random_state=seed).fit(values, labels)
+            tree = forest.estimators_[0].tree_
+            children = np.stack([tree.children_left, tree.children_right])
+            children = np.where(children < 0, np.arange(tree.node_count), children) + roots[-1]
+            winners = forest.classes_[tree.value[:, 0].argmax(axis=1)]
+            nodes.append(np.stack([tree.feature.clip(min=0), *children, winners], axis=1))
+            thresholds.append(tree.threshold)
+            roots.append(roots[-1] + tree.node_count)
+        self.nodes = torch.tensor(np.concatenate(nodes)).to(self.nodes)
+        self.thresholds = torch.tensor(np.concatenate(thresholds)).to(self.thresholds)
+        self.roots = torch.tensor(roots[:-1]).to(self.roots)
+
+    def forward(self, features: Tensor) -> Tensor:
+        values, at = features.flatten(1), self.roots.expand(len(features), -1)
+        while True:
+            feature, left, right, place = self.nodes[at].long().unbind(dim=-1)
+            if torch.equal(left, right):
+                return (self._shares(place) + TINY).log()
+            at = torch.where(values.gather(1, feature) <= self.thresholds[at], left, right)

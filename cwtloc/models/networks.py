@@ -1,0 +1,126 @@
+"""The networks. Each takes any feature: images are flattened, and vectors folded into images."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torchvision.models import resnet18
+
+from cwtloc.errors import require_count, require_number
+
+LAYERS_PER_BLOCK = 4  # convolution, batch norm, ReLU, pooling
+HEAD_LAYERS = 3  # dropout, dense, softmax
+
+
+def image_shape(input_shape: tuple[int, ...]) -> tuple[int, int, int]:
+    """Channels, height and width. A vector of 16 values is a 4 × 4 image."""
+    if len(input_shape) == 1:
+        side = math.isqrt(input_shape[0])
+        return (1, side, side) if side * side == input_shape[0] else (1, 1, input_shape[0])
+    channels, height, width = (1, *input_shape)[-3:]
+    return channels, height, width
+
+
+class CNN(nn.Sequential):
+    """The paper's CNN.
+
+    Args:
+        depth: Layers in all, counting each operation. 15 is three convolution blocks and a head;
+            what is left over after whole blocks becomes a hidden dense layer.
+        width: Channels of the first block, doubling up to four times as many.
+        dense_layers: Dense layers in the head. Table 3, read literally, has 15.
+    """
+
+    def __init__(
+        self,
+        input_shape: tuple[int, ...],
+        num_places: int,
+        depth: int = 15,
+        width: int = 16,
+        dense_layers: int = 1,
+        hidden: int = 128,
+        dropout: float = 0.2,
+    ) -> None:
+        require_count("model.depth", depth, least=LAYERS_PER_BLOCK + HEAD_LAYERS)
+        for name, value in (("width", width), ("dense_layers", dense_layers), ("hidden", hidden)):
+            require_count(f"model.{name}", value)
+        require_number("model.dropout", dropout, least=0, most=0.95)
+        channels, height, length = image_shape(input_shape)
+        layers: list[nn.Module] = [nn.Flatten(), nn.Unflatten(1, (channels, height, length))]
+        blocks, left_over = divmod(depth - HEAD_LAYERS, LAYERS_PER_BLOCK)
+        for block in range(blocks):
+            wider = width * 2 ** min(block, 2)
+            # An axis of one or two pixels is left alone, so that tiny images keep their layout.
+            pool = (2 if height > 2 else 1, 2 if length > 2 else 1)
+            layers += [
+                nn.Conv2d(channels, wider, 3, padding=1, bias=False),
+                nn.BatchNorm2d(wider),
+                nn.ReLU(inplace=True),
+                nn.MaxPool2d(pool, ceil_mode=True),
+            ]
+            channels, height, length = wider, math.ceil(height / pool[0]), math.ceil(length / pool[1])
+        layers.append(nn.Flatten())
+        size = channels * height * length
+        for count in [left_over] * bool(left_over) + [3] * (dense_layers - 1):
+            layers += [nn.Linear(size, hidden), nn.ReLU(), nn.BatchNorm1d(hidden)][:count]
+            size = hidden
+        super().__init__(*layers, nn.Dropout(dropout), nn.Linear(size, num_places))
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]  # pooling is far quicker so
+
+
+class ANN(nn.Sequential):
+    """The paper's feed-forward network: one hidden layer."""
+
+    def __init__(self, input_shape: tuple[int, ...], num_places: int, hidden: int = 2500) -> None:
+        require_count("model.hidden", hidden)
+        super().__init__(
+            nn.Flatten(), nn.Linear(math.prod(input_shape), hidden), nn.ReLU(), nn.Linear(hidden, num_places)
+        )
+
+
+class ResNet18(nn.Sequential):
+    """torchvision's ResNet-18, from random weights."""
+
+    def __init__(self, input_shape: tuple[int, ...], num_places: int) -> None:
+        shape = image_shape(input_shape)
+        network = resnet18(num_classes=num_places)
+        network.conv1 = nn.Conv2d(shape[0], 64, 7, stride=2, padding=3, bias=False)
+        super().__init__(nn.Flatten(), nn.Unflatten(1, shape), network)
+
+
+class MLP(nn.Module):
+    """Dense layers with no pooling, since position along the AP axis is an AP's identity.
+
+    Features with several channels are first mixed down to `mixed_channels` at each AP; the first
+    channel also passes through untouched.
+    """
+
+    def __init__(
+        self,
+        input_shape: tuple[int, ...],
+        num_places: int,
+        hidden: int = 512,
+        layers: int = 2,
+        dropout: float = 0.1,
+        mixed_channels: int = 2,
+    ) -> None:
+        super().__init__()
+        for name, value in (("hidden", hidden), ("layers", layers), ("mixed_channels", mixed_channels)):
+            require_count(f"model.{name}", value)
+        require_number("model.dropout", dropout, least=0, most=0.95)
+        self.channels, height, length = image_shape(input_shape)
+        self.mix = nn.Linear(self.channels, mixed_channels) if self.channels > 1 else None
+        size = height * length * (1 if self.mix is None else 1 + mixed_channels)
+        stack: list[nn.Module] = []
+        for _ in range(layers):
+            stack += [nn.Linear(size, hidden), nn.BatchNorm1d(hidden), nn.GELU(), nn.Dropout(dropout)]
+            size = hidden
+        self.dense = nn.Sequential(*stack, nn.Linear(size, num_places))
+
+    def forward(self, features: Tensor) -> Tensor:
+        values = features.flatten(1)
+        if self.mix is not None:
+            channels = values.unflatten(1, (self.channels, -1))
+            mixed = nn.functional.gelu(self.mix.weight @ channels + self.mix.bias[:, None])
+            values = torch.cat([channels[:, 0], mixed.flatten(1)], dim=1)
+        return self.dense(values)

@@ -1,0 +1,79 @@
+"""Mother wavelets, as ssqueezepy defines them."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import ssqueezepy
+from scipy.optimize import minimize_scalar
+
+from cwtloc.errors import UserError, require_choice, require_number
+
+
+class Wavelet:
+    """A mother wavelet, given by its Fourier transform.
+
+    Args:
+        spectrum: Maps angular frequencies, of either sign, to the transform's values.
+        real: Keep only the real part of the wavelet.
+    """
+
+    def __init__(self, spectrum: Callable[[np.ndarray], np.ndarray], real: bool = False) -> None:
+        self._spectrum = spectrum
+        self.real = real
+
+    def _evaluate(self, frequencies: np.ndarray) -> np.ndarray:
+        # A copy, because ssqueezepy's Morse function overwrites its argument.
+        flat = np.array(frequencies, dtype=np.float64).ravel()
+        with np.errstate(all="ignore"):
+            return np.nan_to_num(np.asarray(self._spectrum(flat))).reshape(np.shape(frequencies))
+
+    @cached_property
+    def peak_frequency(self) -> float:
+        """Where the spectrum is largest, in radians per unit time."""
+        grid = np.geomspace(1e-4, 1e4, 20_001)
+        best = int(np.abs(self._evaluate(grid)).argmax())
+        if best in (0, len(grid) - 1):
+            raise UserError("This wavelet has no peak between frequencies 1e-4 and 1e4: use milder parameters.")
+        found = minimize_scalar(
+            lambda frequency: -abs(self._evaluate(np.array([frequency]))[0]),
+            bounds=(grid[best - 1], grid[best + 1]),
+            options={"xatol": 1e-12},
+        )
+        return float(found.x)
+
+    def response(self, frequencies: np.ndarray) -> np.ndarray:
+        """The spectrum with its peak scaled to 2, so that a unit sinusoid has magnitude 1."""
+        peak = abs(self._evaluate(np.array([self.peak_frequency]))[0])
+        return 2 * self._evaluate(frequencies) / peak
+
+    def waveform(self, cycles: np.ndarray) -> np.ndarray:
+        """The wavelet at times counted in periods of its peak frequency, scaled to a height of 1."""
+        relative = np.linspace(-6, 6, 2401)
+        values = np.exp(2j * np.pi * np.outer(cycles, relative)) @ self.response(relative * self.peak_frequency)
+        values /= np.abs(values).max()
+        return values.real.astype(complex) if self.real else values
+
+
+def named(family: str, real: bool = False, **parameters: Any) -> Wavelet:
+    """Any of ssqueezepy's wavelets, with its own parameter names."""
+    require_choice("wavelet.family", family, sorted(ssqueezepy.Wavelet.SUPPORTED))
+    try:
+        source = ssqueezepy.Wavelet((family, {**parameters, "dtype": "float64"}))
+    except (TypeError, ValueError, ZeroDivisionError) as error:
+        raise UserError(f"The {family} wavelet refuses {parameters} ({error}): correct those settings.") from error
+    return Wavelet(source.fn, real)
+
+
+def morse(beta: float = 20, gamma: float = 3) -> Wavelet:
+    """The generalised Morse wavelet (the paper's Eq. 3), with MATLAB's defaults."""
+    require_number("wavelet.beta", beta, above=0)
+    require_number("wavelet.gamma", gamma, above=0)
+    return named("gmw", beta=beta, gamma=gamma, norm="bandpass")
+
+
+def morlet(mu: float = 5, real: bool = False) -> Wavelet:
+    """The Morlet wavelet whose real part is exp(-t²/2)·cos(mu·t) (the paper's Eq. 1)."""
+    require_number("wavelet.mu", mu, above=0)
+    return named("morlet", real, mu=mu)
