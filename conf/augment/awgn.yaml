@@ -1,0 +1,2 @@
+_target_: cwtloc.augment.GaussianNoise
+sigma_db: null # measured on the training scans

@@ -1,0 +1,2 @@
+_target_: cwtloc.augment.MissedReadings
+share: 0.2

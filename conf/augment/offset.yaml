@@ -1,0 +1,2 @@
+_target_: cwtloc.augment.DeviceOffset
+sigma_db: 5

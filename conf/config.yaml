@@ -1,0 +1,55 @@
+# The paper's proposal: Morse wavelet, scalogram, Gaussian noise, CNN.
+defaults:
+  - _self_
+  - data: simulated
+  - task: auto
+  - split: auto
+  - normalise: paper
+  - wavelet: morse
+  - features: scalogram
+  - augment: awgn
+  - model: cnn
+  - vote: null
+  - training: early_stopping
+  - logger: wandb
+  - experiment: null
+  - study: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0
+ap_order: sorted # or shuffled, similarity
+refit: false # train again with the validation scans, once they have made their choices
+export: false # also write model.onnx
+resume: true # skip a run that finished with the same config, data and code
+runs_dir: runs/train
+
+decode:
+  max_places: 1024
+  softness: 0
+  top_k: null
+  smoothings: [1.0]
+
+trainer:
+  _target_: pytorch_lightning.Trainer
+  _partial_: true
+  accelerator: auto
+  devices: 1
+  num_nodes: 1
+
+hydra:
+  # A folder is named after its config, so the same command finds its earlier runs.
+  run:
+    dir: ${runs_dir}/${run_folder:}
+  sweep:
+    dir: ${runs_dir}
+    subdir: ${run_folder:}
+  output_subdir: null
+  job:
+    name: train
+    chdir: false
+  help:
+    app_name: cwtloc train
+  callbacks:
+    summary:
+      _target_: cwtloc.cli.outcomes.Summary

@@ -1,0 +1,3 @@
+_target_: cwtloc.survey.public.library
+month: 1
+test_month: null # the same month

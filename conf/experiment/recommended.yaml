@@ -1,0 +1,15 @@
+# @package _global_
+# The most accurate method, which `cwtloc fit` runs. docs/choosing-a-method.md has the evidence.
+defaults:
+  - override /normalise: power
+  - override /features: rssi
+  - override /augment: phone
+  - override /model: mlp
+  - override /vote: sorensen
+  - override /training: one_cycle
+
+task:
+  prefer: [position, point, room]
+refit: true
+decode:
+  softness: 0.35

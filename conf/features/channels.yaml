@@ -1,0 +1,5 @@
+_target_: cwtloc.features.WaveletChannels
+wavelet: ${wavelet}
+voices: 1
+rows: 4
+magnitude_only: false

@@ -1,0 +1,2 @@
+_target_: cwtloc.features.PaddedImage
+dummies: 9

@@ -1,0 +1,4 @@
+_target_: cwtloc.training.logs.WandbLog
+project: cwtloc
+entity: null
+offline: true

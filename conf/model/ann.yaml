@@ -1,0 +1,2 @@
+_target_: cwtloc.models.ANN
+hidden: 2500

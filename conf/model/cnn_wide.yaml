@@ -1,0 +1,2 @@
+defaults: [cnn, _self_]
+width: 32

@@ -1,0 +1,4 @@
+_target_: cwtloc.models.MLP
+hidden: 512
+layers: 2
+dropout: 0.1

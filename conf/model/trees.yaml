@@ -1,0 +1,2 @@
+_target_: cwtloc.models.ExtraTrees
+trees: 200

@@ -1,0 +1,3 @@
+_target_: cwtloc.features.PaperNormalisation
+unheard_dbm: -120
+cutoff_dbm: -110

@@ -1,0 +1,4 @@
+_target_: cwtloc.features.PowerNormalisation
+power: 2
+floor_dbm: -105
+span_db: 60

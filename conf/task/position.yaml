@@ -1,0 +1,2 @@
+name: position
+simulated_shape: rooms

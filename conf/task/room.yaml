@@ -1,0 +1,2 @@
+name: room
+simulated_shape: rooms

@@ -1,0 +1,14 @@
+# A fixed length that grows with the survey.
+_target_: cwtloc.training.method.Schedule
+optimizer:
+  _partial_: true
+  _target_: torch.optim.AdamW
+  lr: 0.003
+  weight_decay: 0.05
+  fused: true
+batch_size: 128
+epochs: 300
+min_steps: 500
+max_steps: 4000
+one_cycle: true
+balance: true

@@ -1,0 +1,4 @@
+_target_: cwtloc.wavelets.named
+family: bump
+mu: 5
+s: 1

@@ -1,0 +1,2 @@
+_target_: cwtloc.wavelets.morlet
+mu: 5

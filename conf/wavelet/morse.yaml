@@ -1,0 +1,3 @@
+_target_: cwtloc.wavelets.morse
+beta: 20
+gamma: 3

@@ -1,0 +1,1 @@
+"""Commands: the only home of Hydra."""

@@ -1,0 +1,120 @@
+"""The `cwtloc` command. Each subcommand imports what it needs only when it runs."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import cwtloc
+from cwtloc.errors import UserError
+
+
+def _add_reading_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading files")
+    group.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        metavar="NAME=ROLE",
+        help="say what a column holds: room, point, x, y, longitude, latitude, floor, building, device, "
+        "time, visit, scan, bssid, rssi, ap or ignore",
+    )
+    group.add_argument(
+        "--exclude", action="append", default=[], metavar="AP", help="leave out APs by name or pattern, as aa:bb:*"
+    )
+    group.add_argument("--bluetooth", action="store_true", help="use Bluetooth readings too")
+    group.add_argument("--encoding", default="utf-8-sig", help="of text files, such as cp1252 (default: UTF-8)")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="cwtloc", description=cwtloc.__doc__)
+    parser.add_argument("--version", action="version", version=f"cwtloc {cwtloc.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    inspect = command("inspect", "say how a survey is read, and where it needs more scans")
+    inspect.add_argument("surveys", nargs="+", type=Path, metavar="SURVEY")
+
+    fit = command("fit", "turn a survey into a model")
+    fit.add_argument("inputs", nargs="+", metavar="SURVEY", help="files or folders, then any KEY=VALUE overrides")
+    fit.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.onnx")
+
+    predict = command("predict", "locate scans, as CSV on standard output")
+    predict.add_argument("model", type=Path, metavar="MODEL.onnx")
+    predict.add_argument("scans", nargs="+", type=Path, metavar="SCANS")
+    predict.add_argument("--track", action="store_true", help="smooth each device's answers over time")
+
+    evaluate = command("evaluate", "score a model on a labelled survey")
+    evaluate.add_argument("model", type=Path, metavar="MODEL.onnx")
+    evaluate.add_argument("surveys", nargs="+", type=Path, metavar="SURVEY")
+    evaluate.add_argument("--json", action="store_true", help="print the metrics as JSON")
+
+    for reader in (inspect, fit, predict, evaluate):
+        _add_reading_options(reader)
+
+    serve = command("serve", "locate phones live, speaking FIND3's protocol")
+    serve.add_argument("--dir", type=Path, help="where scans and models are kept (default: your data folder)")
+    serve.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets phones reach it (default: %(default)s)")
+    serve.add_argument("--port", type=int, default=8003, help="default: %(default)s")
+    serve.add_argument("--model", type=Path, metavar="MODEL.onnx", help="start --family from this model")
+    serve.add_argument(
+        "--import",
+        dest="imports",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="add a FIND3 dump or a saved /api/v1/data reply",
+    )
+    serve.add_argument("--family", help="the family for --model, and for --import instead of the file's own")
+    serve.add_argument("--mqtt", metavar="URL", help="publish answers to mqtt[s]://[USER@]HOST[:PORT]")
+    serve.add_argument("--open-data", action="store_true", help="accept POST /data without the secret, for ESP boards")
+    serve.add_argument("--new-secret", action="store_true", help="replace the secret path")
+    serve.add_argument("--bluetooth", action="store_true", help="train on Bluetooth readings too")
+    serve.add_argument("--history-days", type=float, default=7, help="keep tracking this long (default: %(default)s)")
+    serve.add_argument("--away-after", type=float, default=300, metavar="SECONDS", help="default: %(default)s")
+
+    command("train", "run an experiment or a sweep; takes Hydra's overrides and flags")
+
+    report = command("report", "write one HTML page, with figures and tables, from finished runs")
+    report.add_argument("runs", type=Path, metavar="RUNS_DIR")
+    report.add_argument("-o", "--output", type=Path, help="default: RUNS_DIR/report.html")
+    report.add_argument("--compare", nargs=2, action="append", default=[], metavar=("A", "B"), help="two methods")
+
+    rescore = command("rescore", "score finished runs again from their checkpoints, without training")
+    rescore.add_argument("runs", type=Path, metavar="RUNS_DIR")
+    return parser
+
+
+def _dispatch(arguments: list[str]) -> None:
+    if arguments[:1] == ["train"]:
+        from cwtloc.cli.train import train
+
+        train(arguments[1:])
+        return
+    parser = build_parser()
+    options, left_over = parser.parse_known_args(arguments)
+    if options.command == "fit" and not any(word.startswith("-") for word in left_over):
+        options.inputs += left_over  # overrides that follow `-o MODEL`
+    elif left_over:
+        parser.error(f"unrecognised arguments: {' '.join(left_over)}")
+    importlib.import_module(f"cwtloc.cli.{options.command}").run(options)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    try:
+        _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+    except BrokenPipeError:  # as in `cwtloc predict … | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")
+    except KeyboardInterrupt:
+        sys.exit(130)

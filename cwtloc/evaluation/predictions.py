@@ -1,0 +1,72 @@
+"""The table of predictions: all that evaluation sees of any method."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cwtloc.files import unguard_cell
+from cwtloc.survey.survey import Survey
+
+NAMES = ("room", "point", "floor", "building")
+# One name on two floors is two places, so a name is right only on the right floor.
+_MUST_MATCH = {
+    "building": ("building",),
+    "floor": ("building", "floor"),
+    "room": ("building", "floor", "room"),
+    "point": ("building", "floor", "room", "point"),
+}
+
+
+def prediction_table(survey: Survey, answers: pd.DataFrame) -> pd.DataFrame:
+    """A row per scan: its visit and spot, `true_…` labels, the answers, and `error_m`."""
+    table = pd.DataFrame({"visit": survey.visits(), "spot": survey.spots()})
+    for name in ("scan", "is_copy"):
+        if survey.has(name):
+            table[name] = survey.labels[name]
+    for name in (*NAMES, "x", "y"):
+        if survey.has(name) and name in answers:
+            table[f"true_{name}"] = survey.labels[name]
+    table = pd.concat([table, answers.reset_index(drop=True)], axis="columns")
+    if "true_x" in table:
+        frame = survey.frame()
+        offsets = frame.to_metres(answers[["x", "y"]].to_numpy(float)) - frame.to_metres(survey.coordinates())
+        table["error_m"] = np.hypot(*offsets.T)
+    return table
+
+
+def hits(table: pd.DataFrame, name: str) -> pd.Series:
+    """Per scan, 1 if `name` is right, 0 if wrong, NaN if its true value is unknown."""
+    if f"true_{name}" not in table:
+        return pd.Series(np.nan, index=table.index)
+    right = pd.Series(True, index=table.index)
+    for part in _MUST_MATCH[name]:
+        if f"true_{part}" in table:
+            right &= (table[part] == table[f"true_{part}"]) | table[f"true_{part}"].isna()
+    return right.astype(float).where(table[f"true_{name}"].notna())
+
+
+def finest_name(table: pd.DataFrame) -> str | None:
+    """The label that `confidence` is about, if the table knows its true value."""
+    name = next((name for name in ("point", "room", "floor", "building") if name in table), None)
+    return name if f"true_{name}" in table else None
+
+
+def class_names(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    """`true` and `predicted` names of the labelled scans, with floors added where names repeat."""
+    table = table[table[f"true_{name}"].notna()]
+    parts = [part for part in _MUST_MATCH[name] if f"true_{part}" in table]
+    both = pd.concat([table[[f"true_{part}" for part in parts]].set_axis(parts, axis="columns"), table[parts]])
+    names = both[name].fillna("(none)")
+    if both.dropna().drop_duplicates()[name].duplicated().any():
+        for part in reversed(parts[:-1]):
+            names = both[part].fillna("?") + "/" + names
+    return pd.DataFrame({"true": names.iloc[: len(table)], "predicted": names.iloc[len(table) :]})
+
+
+def read_predictions(path: Path) -> pd.DataFrame:
+    text = [*NAMES, *(f"true_{name}" for name in NAMES)]
+    table = pd.read_csv(path, dtype=dict.fromkeys(text, "str"), keep_default_na=False, na_values=[""])
+    for name in table.columns.intersection(text):
+        table[name] = table[name].map(unguard_cell, na_action="ignore")
+    return table

@@ -1,0 +1,1 @@
+"""The model file, `Locator` and smoothing over time. Nothing here imports torch."""

@@ -1,0 +1,106 @@
+"""The LightningModule that trains any network, and keeping its best weights."""
+
+import copy
+import math
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torchmetrics import MeanMetric
+from torchmetrics.classification import MulticlassAccuracy
+
+from cwtloc.training.datamodule import Truth
+from cwtloc.training.method import Schedule
+from cwtloc.training.pipeline import Pipeline
+
+WARM_UP_SHARE = 0.15
+
+
+def errors_m(outputs: dict[str, Tensor], truth: Truth) -> Tensor:
+    """(batch,) planar errors, NaN for scans without coordinates."""
+    return (outputs["position"] - truth.position).norm(dim=1)
+
+
+class PlaceClassifier(pl.LightningModule):
+    """Trains the pipeline's network, CNN, ANN or any other, to name places."""
+
+    def __init__(self, pipeline: Pipeline, schedule: Schedule, steps: int) -> None:
+        super().__init__()
+        self.pipeline, self.schedule, self.steps = pipeline, schedule, steps
+        # NaN checks would copy to the host at every step.
+        self.train_loss = MeanMetric(nan_strategy="disable")
+        self.label_loss = MeanMetric()
+        self.error_m = MeanMetric(nan_strategy="ignore")
+        # One more class stands for labels that training never saw.
+        self.accuracy = MulticlassAccuracy(pipeline.decoder.num_labels + 1, average="micro", validate_args=False)
+        self.validation_error = math.inf
+
+    def training_step(self, batch: tuple[Tensor, Tensor], batch_idx: int) -> Tensor:
+        features, targets = batch
+        loss = functional.cross_entropy(self.pipeline.network(features), targets)
+        self.train_loss.update(loss.detach(), torch.ones_like(loss))
+        return loss
+
+    def on_train_epoch_end(self) -> None:
+        self.log("train/loss", self.train_loss.compute())
+        self.train_loss.reset()
+
+    def validation_step(self, batch: tuple[Tensor, Truth], batch_idx: int) -> None:
+        features, truth = batch
+        decoder = self.pipeline.decoder
+        outputs = decoder(self.pipeline.network(features).softmax(dim=1).nan_to_num())
+        self.accuracy.update(decoder.labels[outputs["place"]], truth.label % (decoder.num_labels + 1))
+        likelihood = outputs["label_probabilities"].gather(1, truth.label.clamp(min=0)[:, None])
+        self.label_loss.update(-(likelihood[:, 0] * (truth.label >= 0) + 1e-6).log())
+        self.error_m.update(errors_m(outputs, truth))
+
+    def on_validation_epoch_end(self) -> None:
+        scores = {"val/accuracy": self.accuracy.compute(), "val/loss": self.label_loss.compute()}
+        if self.pipeline.decoder.located.any() and self.error_m.weight > 0:
+            scores["val/mean_error_m"] = self.error_m.compute()
+        if self.pipeline.decoder.anywhere and "val/mean_error_m" in scores:
+            self.validation_error = float(scores["val/mean_error_m"])
+        else:  # the loss only breaks ties
+            self.validation_error = float(1 - scores["val/accuracy"] + 1e-4 * scores["val/loss"])
+        self.log_dict(scores)
+        for metric in (self.accuracy, self.label_loss, self.error_m):
+            metric.reset()
+
+    def configure_optimizers(self) -> Any:
+        optimizer = self.schedule.optimizer(self.pipeline.parameters())
+        if not self.schedule.one_cycle or self.steps < 2 / WARM_UP_SHARE:
+            return optimizer
+        rates = [group["lr"] for group in optimizer.param_groups]
+        cycle = torch.optim.lr_scheduler.OneCycleLR(optimizer, rates, self.steps, pct_start=WARM_UP_SHARE)
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": cycle, "interval": "step"}}
+
+
+class KeepBest(pl.Callback):
+    """Stops once validation has stopped improving, and goes back to the best weights.
+
+    The learning rate is cut halfway through the wait, which often finds one more improvement.
+    """
+
+    def __init__(self, patience: int) -> None:
+        self.patience, self.waited = patience, 0
+        self.best_error = math.inf
+        self.best_weights: dict[str, Tensor] | None = None
+
+    def on_validation_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        assert isinstance(pl_module, PlaceClassifier)
+        if pl_module.validation_error < self.best_error:
+            self.best_error, self.waited = pl_module.validation_error, 0
+            self.best_weights = copy.deepcopy(pl_module.pipeline.state_dict())
+            return
+        self.waited += 1
+        if self.waited == self.patience // 2:
+            for group in trainer.optimizers[0].param_groups:
+                group["lr"] *= 0.3
+        trainer.should_stop = self.waited >= self.patience
+
+    def on_train_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        assert isinstance(pl_module, PlaceClassifier)
+        if self.best_weights is not None:
+            pl_module.pipeline.load_state_dict(self.best_weights)
