@@ -1,0 +1,77 @@
+"""`cwtloc fit`: the training code with `experiment=recommended`, and no Hydra in sight."""
+
+import argparse
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from hydra import compose, initialize_config_dir
+
+from cwtloc.cli.config import CONFIG_DIR, make_experiment, plain_errors, resolved
+from cwtloc.cli.reading import read_options, some, tell
+from cwtloc.errors import UserError
+from cwtloc.evaluation.scores import describe, describe_confusions
+from cwtloc.inference.places import place_name
+from cwtloc.survey.reading.files import combine, read_files
+
+ROUGH_BELOW_SCANS = 30
+_OVERRIDE = re.compile(r"[+~]*[\w.]+=")
+
+
+def run(options: argparse.Namespace) -> None:
+    overrides = [word for word in options.inputs if _OVERRIDE.match(word) and not Path(word).exists()]
+    paths = [Path(word) for word in options.inputs if word not in overrides]
+    _check_paths(paths, options.output)
+    with plain_errors(), initialize_config_dir(str(CONFIG_DIR), version_base="1.3"):
+        settings = resolved(compose("config", ["experiment=recommended", *overrides]))
+    readings = read_files(paths, read_options(options))
+    survey = combine([reading.survey for reading in readings])
+    tell(f"Read {len(survey):,} scans of {len(survey.heard_access_points()):,} access points.", *survey.notes)
+    if ignored := sorted({name for reading in readings for name in reading.ignored}):
+        tell(f"Ignored columns: {some(ignored)}.")
+    with plain_errors():
+        experiment = make_experiment(settings, survey)
+
+    from cwtloc.training.export import export_model
+    from cwtloc.training.learn import learn
+    from cwtloc.training.parts import hold_out_validation, numbered
+
+    if experiment.rule.name == "leaky":
+        raise UserError("split=leaky only shows how an estimate can flatter: use it with `cwtloc train`.")
+    labelled = numbered(survey, experiment.task)
+    tell(*labelled.notes[len(survey.notes) :])
+    side = hold_out_validation(labelled, experiment.task, experiment.rule, experiment.method)
+    experiment.check(side, export=True)
+    learnt = learn(side, experiment.method, experiment.make_trainer)
+    metadata = export_model(learnt, side, options.output, options.bluetooth)
+    places = learnt.model.places
+    lines = _estimate_lines(metadata["estimate"])
+    if "x" in places.fields and not places.has_position.all():
+        rooms = {place_name(place) for place in places.table[~places.has_position].to_dict("records")}
+        lines.append(f"No scan gives coordinates in {some(sorted(rooms))}, so answers there have no x and y.")
+    size = f"{options.output.stat().st_size / 1e6:.1f} MB"
+    lines.append(f"Wrote {options.output} ({size}) from {metadata['scans']:,} scans. It tells {', '.join(places.fields)}.")
+    print("\n".join(lines))
+
+
+def _check_paths(surveys: list[Path], output: Path) -> None:
+    if not surveys:
+        raise UserError("No survey is named: write `cwtloc fit SURVEY -o MODEL.onnx`.")
+    if output.is_dir() or (output.exists() and output.suffix.lower() != ".onnx"):
+        raise UserError(f"{output} exists and is not a model: give -o a name that ends in .onnx.")
+    folder = next(parent for parent in output.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise UserError(f"Cannot write in {folder}: give -o a path in a folder that you can write to.")
+
+
+def _estimate_lines(estimate: dict[str, Any] | None) -> list[str]:
+    if estimate is None:
+        return ["Accuracy could not be estimated, nor confidence calibrated: record more scans of each place."]
+    lines = [f"Accuracy, estimated on {estimate['scans']:,} scans ({estimate['how']}):"]
+    lines += [f"  {line}" for line in describe(estimate["metrics"])]
+    if estimate["optimistic"]:
+        lines.append("This is optimistic: survey again on another day to learn how well the model lasts.")
+    if estimate["scans"] < ROUGH_BELOW_SCANS:
+        lines.append("With so few scans the estimate is rough.")
+    return lines + describe_confusions(estimate["confusions"])

@@ -1,0 +1,69 @@
+"""The model file: one ONNX graph, and JSON metadata that explains it. See docs/model-file.md."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cwtloc.errors import UserError
+from cwtloc.inference.places import Places
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
+
+FORMAT_VERSION = 1
+METADATA_KEY = "cwtloc"
+INPUT = "rssi"
+MAX_MODEL_BYTES = 2**30
+# The file holds its own SHA-256, computed while this stood in its place.
+CHECKSUM_KEY = "cwtloc_sha256"
+BLANK_CHECKSUM = "0" * 64
+
+
+def seal(content: bytes) -> bytes:
+    """Fill in the checksum of a serialised model."""
+    entry = _checksum_entry(BLANK_CHECKSUM)
+    return content.replace(entry, _checksum_entry(hashlib.sha256(content).hexdigest()))
+
+
+def _checksum_entry(checksum: str) -> bytes:
+    return f"{CHECKSUM_KEY}\x12\x40{checksum}".encode()  # protobuf: field 2, 64 bytes long
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFile:
+    session: onnxruntime.InferenceSession
+    metadata: dict[str, Any]
+    places: Places
+
+
+def open_model(path: Path, threads: int = 1) -> ModelFile:
+    if not path.is_file():
+        raise UserError(f"There is no model file {path}: check its name, or make it with `cwtloc fit`.")
+    damaged = f"{path} is damaged or is not a cwtloc model: copy it again, or make it with `cwtloc fit`."
+    if path.stat().st_size > MAX_MODEL_BYTES:
+        raise UserError(f"{path} is past the limit of 1 GiB for a model: check that it is the right file.")
+    content = path.read_bytes()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    try:
+        # From bytes, so that the graph cannot name other files to read.
+        session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        entries = session.get_modelmeta().custom_metadata_map
+        metadata = json.loads(entries[METADATA_KEY])
+        newer = metadata["format_version"] > FORMAT_VERSION
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise UserError(damaged) from error
+    if newer:
+        raise UserError(
+            f"{path} has model format {metadata['format_version']}, and this cwtloc reads up to "
+            f"{FORMAT_VERSION}: upgrade cwtloc."
+        )
+    checksum = entries.get(CHECKSUM_KEY, "")
+    if hashlib.sha256(content.replace(_checksum_entry(checksum), _checksum_entry(BLANK_CHECKSUM))).hexdigest() != checksum:
+        raise UserError(damaged)
+    return ModelFile(session, metadata, Places.from_json(metadata))

@@ -1,0 +1,1 @@
+"""Reading users' survey files, as they are really saved."""

@@ -1,0 +1,64 @@
+"""FIND3 and old FIND dumps, and saved `/api/v1/data` replies."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import IO, Any
+
+from cwtloc.errors import UserError
+from cwtloc.survey.reading.layouts import bluetooth_note
+from cwtloc.survey.reading.options import Reading, ReadOptions
+from cwtloc.survey.scans import Scan, epoch_seconds, parse_find_scan, survey_from_scans
+
+
+def _documents(text: str, source: str) -> Iterator[tuple[int, Any]]:
+    """Each JSON value in the text with its first line, whether one to a line or spread over many."""
+    decoder, position, line = json.JSONDecoder(), 0, 1
+    while (start := json.decoder.WHITESPACE.match(text, position).end()) < len(text):  # type: ignore[attr-defined]
+        line += text.count("\n", position, start)
+        try:
+            document, position = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            raise UserError(f"{source}, line {line} is not valid JSON ({error}): repair or delete it.") from error
+        yield line, document
+        line += text.count("\n", start, position)
+
+
+def dumped_scans(file: IO[str], source: str) -> Iterator[Scan]:
+    for line, document in _documents(file.read(), source):
+        if isinstance(document, dict) and "data" in document:
+            document = document["data"] or []
+        for content in document if isinstance(document, list) else [document]:
+            try:
+                scan = parse_find_scan(content)
+                if "s" not in content and "wifi-fingerprint" not in content:
+                    raise TypeError("it has neither s nor wifi-fingerprint")
+            except TypeError as error:
+                raise UserError(f"{source}, line {line} is not a FIND scan ({error}): repair or delete it.") from error
+            yield scan
+
+
+def read_dump(file: IO[str], source: str, options: ReadOptions) -> Reading:
+    families: set[str] = set()
+    banned: dict[str, bool] = {}
+    skipped_bluetooth = 0
+
+    def rows() -> Iterator[tuple[dict[str, float], dict[str, Any]]]:
+        nonlocal skipped_bluetooth
+        for scan in dumped_scans(file, source):
+            families.add(scan.family.lower())
+            skipped_bluetooth += 0 if options.bluetooth else len(scan.sensors.get("bluetooth", {}))
+            readings = scan.readings(options.bluetooth)
+            banned.update((name, options.excludes(name)) for name in readings.keys() - banned.keys())
+            time = epoch_seconds(scan.stamp) if scan.stamp > 0 else None
+            labels = {**scan.place, "device": scan.device or None, "time": time}
+            yield {name: level for name, level in readings.items() if not banned[name]}, labels
+
+    survey = survey_from_scans(rows(), source)
+    if not len(survey):
+        raise UserError(f"{source} holds no scans: export it again.")
+    notes = bluetooth_note(source, skipped_bluetooth, "readings")
+    if len(families) > 1:
+        notes.append(f"{source} mixes {len(families)} families; they are read as one site.")
+    excluded = sorted(name for name, is_banned in banned.items() if is_banned)
+    return Reading(replace(survey, notes=tuple(notes)), "a FIND dump", excluded=excluded)
