@@ -27,6 +27,8 @@ runs_dir: runs/train
 decode:
   max_places: 1024
   softness: 0
+  least_softness_m: 0
+  distance_weight: 0
   top_k: null
   smoothings: [1.0]
 

@@ -9,7 +9,12 @@ class UserError(ValueError):
 
 
 def require_number(
-    setting: str, value: object, *, above: float | None = None, least: float = -math.inf, most: float = math.inf
+    setting: str,
+    value: object,
+    *,
+    above: float | None = None,
+    least: float = -math.inf,
+    most: float = math.inf,
 ) -> None:
     """Refuse a setting that is not a finite number within the given bounds."""
     if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value):

@@ -2,7 +2,7 @@
 # The most accurate method, which `cwtloc fit` runs. docs/choosing-a-method.md has the evidence.
 defaults:
   - override /normalise: power
-  - override /features: rssi
+  - override /features: views
   - override /augment: phone
   - override /model: mlp
   - override /vote: sorensen
@@ -13,3 +13,6 @@ task:
 refit: true
 decode:
   softness: 0.35
+  least_softness_m: 1.2
+  distance_weight: 1
+  smoothings: [0.75, 0.25, 2]

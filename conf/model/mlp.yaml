@@ -1,4 +1,6 @@
 _target_: cwtloc.models.MLP
-hidden: 512
+hidden: 320
 layers: 2
-dropout: 0.1
+dropout: 0.2
+plain_channels: 3
+mixed_channels: 2

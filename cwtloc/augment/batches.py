@@ -9,6 +9,8 @@ from cwtloc.errors import require_number
 
 STRAY_RANGE_DBM = (-95.0, -50.0)
 STRAY_SLOTS = 2
+TYPICAL_DBM = -75.0  # what a change of slope pivots on
+SENSITIVE_DBM = -100.0
 
 
 class PhoneVariation(nn.Module):
@@ -17,6 +19,8 @@ class PhoneVariation(nn.Module):
     Args:
         noise_db: Spread of the noise on each reading.
         offset_db: Spread of one offset per scan, for the phone's antenna.
+        slope: Spread of a factor on the differences between readings, which chipsets report unalike.
+        deafness_db: Half the scans miss everything below a level up to this far above −100 dBm.
         max_dropped: Each scan loses a share of its readings, up to this.
         max_mixed: Each scan takes a share of its APs, up to this, from a nearby scan.
         strays: Mean number of readings from random APs, as if moved or switched on since.
@@ -26,17 +30,21 @@ class PhoneVariation(nn.Module):
         self,
         noise_db: float = 3.0,
         offset_db: float = 5.0,
-        max_dropped: float = 0.5,
+        slope: float = 0.1,
+        deafness_db: float = 20.0,
+        max_dropped: float = 0.4,
         max_mixed: float = 0.5,
         strays: float = 1.0,
     ) -> None:
         super().__init__()
         require_number("augment.noise_db", noise_db, least=0)
         require_number("augment.offset_db", offset_db, least=0)
+        require_number("augment.slope", slope, least=0, most=0.5)
+        require_number("augment.deafness_db", deafness_db, least=0)
         require_number("augment.max_dropped", max_dropped, least=0, most=1)
         require_number("augment.max_mixed", max_mixed, least=0, most=1)
         require_number("augment.strays", strays, least=0, most=STRAY_SLOTS)
-        self.noise_db, self.offset_db = noise_db, offset_db
+        self.noise_db, self.offset_db, self.slope, self.deafness_db = noise_db, offset_db, slope, deafness_db
         self.max_dropped, self.max_mixed, self.strays = max_dropped, max_mixed, strays
 
     def forward(
@@ -51,10 +59,20 @@ class PhoneVariation(nn.Module):
         """
         nearby_rssi, nearby_targets = draw_nearby()
         mixed = self.max_mixed * torch.rand_like(rssi[:, :1])
-        rssi = torch.where(torch.rand_like(rssi) < mixed, nearby_rssi, rssi)
-        rssi = rssi + self.noise_db * torch.randn_like(rssi) + self.offset_db * torch.randn_like(mixed)
-        rssi = rssi.masked_fill(torch.rand_like(rssi) < self.max_dropped * torch.rand_like(mixed), torch.nan)
-        return self._add_strays(rssi), torch.lerp(targets, nearby_targets, mixed)
+        # An AP that both scans heard lies between them; one that only one heard follows either.
+        between = torch.lerp(rssi, nearby_rssi, mixed)
+        rssi = torch.where(
+            between.isnan(), torch.where(torch.rand_like(rssi) < mixed, nearby_rssi, rssi), between
+        )
+        return self._add_strays(self._hear_again(rssi)), torch.lerp(targets, nearby_targets, mixed)
+
+    def _hear_again(self, rssi: Tensor) -> Tensor:
+        offset, slope = torch.randn(2, len(rssi), 1, device=rssi.device)
+        deafness, dropped = torch.rand(2, len(rssi), 1, device=rssi.device)
+        rssi = torch.randn_like(rssi).mul_(self.noise_db).add_(rssi).add_(self.offset_db * offset)
+        rssi = rssi.addcmul_(rssi - TYPICAL_DBM, self.slope * slope)
+        too_weak = rssi < SENSITIVE_DBM + self.deafness_db * (2 * deafness - 1)
+        return rssi.masked_fill_(too_weak | (torch.rand_like(rssi) < self.max_dropped * dropped), torch.nan)
 
     def _add_strays(self, rssi: Tensor) -> Tensor:
         columns = torch.randint(rssi.shape[1], (len(rssi), STRAY_SLOTS), device=rssi.device)

@@ -39,7 +39,9 @@ def plain_errors() -> Iterator[None]:
             cause = cause.__cause__
         if isinstance(cause, UserError):
             raise cause from None
-        if isinstance(error, InstantiationException) and not isinstance(cause, TypeError | ImportError | None):
+        if isinstance(error, InstantiationException) and not isinstance(
+            cause, TypeError | ImportError | None
+        ):
             raise
         what = str(error).splitlines()[0].split(", set env var")[0].rstrip(".:")
         detail = f" ({cause})" if isinstance(cause, TypeError) else ""
@@ -84,7 +86,9 @@ def make_experiment(settings: dict[str, Any], survey: "Survey | None" = None) ->
     rule = create(settings, "split")
     if survey is None:
         survey = create(settings, "data")
-    task = choose_task(survey, **{key: settings["task"][key] for key in ("name", "prefer") if key in settings["task"]})
+    task = choose_task(
+        survey, **{key: settings["task"][key] for key in ("name", "prefer") if key in settings["task"]}
+    )
 
     # Imported only now, so that a wrong file or task is reported without waiting for Lightning.
     from cwtloc.training.learn import check_device

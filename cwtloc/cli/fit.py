@@ -51,7 +51,9 @@ def run(options: argparse.Namespace) -> None:
         rooms = {place_name(place) for place in places.table[~places.has_position].to_dict("records")}
         lines.append(f"No scan gives coordinates in {some(sorted(rooms))}, so answers there have no x and y.")
     size = f"{options.output.stat().st_size / 1e6:.1f} MB"
-    lines.append(f"Wrote {options.output} ({size}) from {metadata['scans']:,} scans. It tells {', '.join(places.fields)}.")
+    lines.append(
+        f"Wrote {options.output} ({size}) from {metadata['scans']:,} scans. It tells {', '.join(places.fields)}."
+    )
     print("\n".join(lines))
 
 
@@ -67,7 +69,9 @@ def _check_paths(surveys: list[Path], output: Path) -> None:
 
 def _estimate_lines(estimate: dict[str, Any] | None) -> list[str]:
     if estimate is None:
-        return ["Accuracy could not be estimated, nor confidence calibrated: record more scans of each place."]
+        return [
+            "Accuracy could not be estimated, nor confidence calibrated: record more scans of each place."
+        ]
     lines = [f"Accuracy, estimated on {estimate['scans']:,} scans ({estimate['how']}):"]
     lines += [f"  {line}" for line in describe(estimate["metrics"])]
     if estimate["optimistic"]:

@@ -9,7 +9,18 @@ from omegaconf import DictConfig
 
 from cwtloc.cli.config import resolved
 
-METHOD_KEYS = ("normalise", "features", "augment", "model", "vote", "training", "decode", "ap_order", "refit", "trainer")
+METHOD_KEYS = (
+    "normalise",
+    "features",
+    "augment",
+    "model",
+    "vote",
+    "training",
+    "decode",
+    "ap_order",
+    "refit",
+    "trainer",
+)
 CASE_KEYS = ("data", "task", "split")
 _NAMED_GROUPS = ("model", "wavelet", "features", "augment")
 

@@ -61,7 +61,9 @@ def code_digest(settings: dict[str, Any]) -> str:
         top = target.partition(".")[0]
         if top != "cwtloc" and top not in _LIBRARIES:
             _add_source(top, None, files)
-    return digest(sorted(hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest() for path in files))
+    return digest(
+        sorted(hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest() for path in files)
+    )
 
 
 def _targets(value: Any) -> Iterator[str]:

@@ -60,7 +60,9 @@ class Pool:
 
     def budget(self) -> str:
         steps = np.mean([run.record["budget"]["steps"] for run in self.runs])
-        return f"{steps:,.0f} steps of {self.record['budget']['batch_size']}" if steps else "no gradient steps"
+        return (
+            f"{steps:,.0f} steps of {self.record['budget']['batch_size']}" if steps else "no gradient steps"
+        )
 
     def predictions(self) -> pd.DataFrame:
         """All seeds' predictions, one after another."""
@@ -106,7 +108,9 @@ class Case:
         table["On validation"] = [pool.text(f"val_{self.metric}") for pool in self.pools]
         table["Seeds"] = [str(len(pool.runs)) for pool in self.pools]
         uninformative = {"Floor accuracy, %"} if self.task != "position" else set()
-        return pd.DataFrame({title: cells for title, cells in table.items() if any(cells) and title not in uninformative})
+        return pd.DataFrame(
+            {title: cells for title, cells in table.items() if any(cells) and title not in uninformative}
+        )
 
 
 def _key(*values: Any) -> str:
@@ -132,7 +136,9 @@ def cases_of(runs: list[Run]) -> list[Case]:
     grouped: dict[str, dict[str, dict[int, Run]]] = defaultdict(lambda: defaultdict(dict))
     for run in runs:
         facts = run.record
-        case = _key(facts["survey"]["name"], facts["task"], facts["split"]["settings"], facts["hashes"]["data"])
+        case = _key(
+            facts["survey"]["name"], facts["task"], facts["split"]["settings"], facts["hashes"]["data"]
+        )
         grouped[case][_key(facts["method"]["settings"], _code_key(run))].setdefault(facts["seed"], run)
     titles, members = [], []
     for _, methods in sorted(grouped.items()):

@@ -79,8 +79,12 @@ def describe(metrics: dict[str, Any]) -> list[str]:
         lines.append(f"{'Wrong point':<16}{same:.1%} in the same room, {other:.1%} in another")
     if "mean_error_m" in metrics:
         tail = ", ".join(f"{share}% within {metrics[f'p{share}_error_m']:.2f} m" for share in PERCENTILES)
-        lines.append(f"{'Error':<16}mean {metrics['mean_error_m']:.2f} m, median {metrics['median_error_m']:.2f} m, {tail}")
-        lines.append(f"{'Radius':<16}mean {metrics['mean_radius_m']:.2f} m, holds {metrics['radius_coverage']:.0%} of scans")
+        lines.append(
+            f"{'Error':<16}mean {metrics['mean_error_m']:.2f} m, median {metrics['median_error_m']:.2f} m, {tail}"
+        )
+        lines.append(
+            f"{'Radius':<16}mean {metrics['mean_radius_m']:.2f} m, holds {metrics['radius_coverage']:.0%} of scans"
+        )
     return lines
 
 

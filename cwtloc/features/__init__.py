@@ -6,7 +6,7 @@ with the training scans.
 """
 
 from cwtloc.features.baselines import PaddedFFT, PaddedImage, PaddedScalogram, RawSignal
-from cwtloc.features.channels import WaveletChannels
+from cwtloc.features.channels import SignalViews, WaveletChannels
 from cwtloc.features.normalise import PaperNormalisation, PowerNormalisation
 from cwtloc.features.psd import PSD
 from cwtloc.features.scalogram import Scalogram
@@ -20,5 +20,6 @@ __all__ = [
     "PowerNormalisation",
     "RawSignal",
     "Scalogram",
+    "SignalViews",
     "WaveletChannels",
 ]

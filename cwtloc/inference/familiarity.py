@@ -70,4 +70,8 @@ def gone_access_points(
         for name in (metadata["access_points"][column] for column in columns):
             expected[name] += scans
             relying[name].add(area)
-    return {name: sorted(relying[name]) for name in sorted(expected) if expected[name] >= SCANS_TO_MISS and name not in heard}
+    return {
+        name: sorted(relying[name])
+        for name in sorted(expected)
+        if expected[name] >= SCANS_TO_MISS and name not in heard
+    }

@@ -64,6 +64,11 @@ def open_model(path: Path, threads: int = 1) -> ModelFile:
             f"{FORMAT_VERSION}: upgrade cwtloc."
         )
     checksum = entries.get(CHECKSUM_KEY, "")
-    if hashlib.sha256(content.replace(_checksum_entry(checksum), _checksum_entry(BLANK_CHECKSUM))).hexdigest() != checksum:
+    if (
+        hashlib.sha256(
+            content.replace(_checksum_entry(checksum), _checksum_entry(BLANK_CHECKSUM))
+        ).hexdigest()
+        != checksum
+    ):
         raise UserError(damaged)
     return ModelFile(session, metadata, Places.from_json(metadata))

@@ -1,6 +1,5 @@
 """A steady answer for one device, from its successive scans."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -60,9 +59,9 @@ class Tracker:
         self._label_levels, self._label_has_position = places.levels[first], places.has_position[first]
         self._answer: Fix | None = None
         self._time = -np.inf
-        self._readings: Hashable = None
+        self._readings: object = None
 
-    def update(self, fix: Fix, time_s: float, readings: Hashable) -> Fix:
+    def update(self, fix: Fix, time_s: float, readings: object) -> Fix:
         """The steady answer after a scan.
 
         Args:
@@ -106,7 +105,9 @@ class Tracker:
         if fix.x is None or fix.y is None or fix.building != answer.building:
             return replace(answer, x=previous.x, y=previous.y, radius_m=previous.radius_m)
         weight = self.smoothing.position_weight
-        return replace(answer, x=previous.x + weight * (fix.x - previous.x), y=previous.y + weight * (fix.y - previous.y))
+        return replace(
+            answer, x=previous.x + weight * (fix.x - previous.x), y=previous.y + weight * (fix.y - previous.y)
+        )
 
 
 def track_survey(locator: Locator, survey: Survey, smoothing: Smoothing | None = None) -> pd.DataFrame:
@@ -117,7 +118,9 @@ def track_survey(locator: Locator, survey: Survey, smoothing: Smoothing | None =
     times = ordered.labels.reindex(columns=["time"])["time"].ffill().fillna(0)
     columns = [*locator.places.fields, "confidence", "radius_m", "status"]
     rows, current = [], None
-    for fix, visit, time_s, rssi in zip(locator.fixes(ordered), visits[order], times, ordered.rssi, strict=True):
+    for fix, visit, time_s, rssi in zip(
+        locator.fixes(ordered), visits[order], times, ordered.rssi, strict=True
+    ):
         if visit != current:
             tracker, current = Tracker(locator, smoothing), visit
         answer = tracker.update(fix, time_s, rssi.tobytes())

@@ -91,26 +91,29 @@ class ResNet18(nn.Sequential):
 class MLP(nn.Module):
     """Dense layers with no pooling, since position along the AP axis is an AP's identity.
 
-    Features with several channels are first mixed down to `mixed_channels` at each AP; the first
-    channel also passes through untouched.
+    The first `plain_channels` of the feature go in as they are. Any others are first mixed down to
+    `mixed_channels` at each AP.
     """
 
     def __init__(
         self,
         input_shape: tuple[int, ...],
         num_places: int,
-        hidden: int = 512,
+        hidden: int = 320,
         layers: int = 2,
-        dropout: float = 0.1,
+        dropout: float = 0.2,
+        plain_channels: int = 3,
         mixed_channels: int = 2,
     ) -> None:
         super().__init__()
         for name, value in (("hidden", hidden), ("layers", layers), ("mixed_channels", mixed_channels)):
             require_count(f"model.{name}", value)
+        require_count("model.plain_channels", plain_channels, least=0)
         require_number("model.dropout", dropout, least=0, most=0.95)
         self.channels, height, length = image_shape(input_shape)
-        self.mix = nn.Linear(self.channels, mixed_channels) if self.channels > 1 else None
-        size = height * length * (1 if self.mix is None else 1 + mixed_channels)
+        self.plain = min(plain_channels, self.channels)
+        self.mix = nn.Linear(self.channels, mixed_channels) if self.channels > self.plain else None
+        size = height * length * (self.plain + (0 if self.mix is None else mixed_channels))
         stack: list[nn.Module] = []
         for _ in range(layers):
             stack += [nn.Linear(size, hidden), nn.BatchNorm1d(hidden), nn.GELU(), nn.Dropout(dropout)]
@@ -122,5 +125,7 @@ class MLP(nn.Module):
         if self.mix is not None:
             channels = values.unflatten(1, (self.channels, -1))
             mixed = nn.functional.gelu(self.mix.weight @ channels + self.mix.bias[:, None])
-            values = torch.cat([channels[:, 0], mixed.flatten(1)], dim=1)
+            values = (torch.cat([channels[:, : self.plain], mixed], dim=1) if self.plain else mixed).flatten(
+                1
+            )
         return self.dense(values)

@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -55,7 +55,9 @@ def parse_find_scan(content: Any) -> Scan:
     if "wifi-fingerprint" in content:
         keys = ("group", "username", "location", "timestamp")
         heard = content["wifi-fingerprint"] or []
-        if not isinstance(heard, list) or not all(isinstance(ap, dict) and isinstance(ap.get("mac"), str) for ap in heard):
+        if not isinstance(heard, list) or not all(
+            isinstance(ap, dict) and isinstance(ap.get("mac"), str) for ap in heard
+        ):
             raise TypeError("wifi-fingerprint must be a list of {mac, rssi}")
         sensors = {"wifi": {ap["mac"]: ap.get("rssi") for ap in heard}}
     family, device, room = (_typed(content.get(key), str, key).strip() for key in keys[:3])
@@ -72,6 +74,20 @@ def parse_find_scan(content: Any) -> Scan:
         else:
             parsed[kind] = {name: level for name, level in readings.items() if is_number(level)}
     return Scan(family, device, int(stamp or 0), parsed, {"room": room} if room else {})
+
+
+def parse_dumped_scan(content: Any) -> Scan:
+    """A scan from a dump, where cwtloc's server adds `place` for coordinates and floors."""
+    scan = parse_find_scan(content)
+    if "s" not in content and "wifi-fingerprint" not in content:
+        raise TypeError("it has neither s nor wifi-fingerprint")
+    given = _typed(content.get("place"), dict, "place")
+    place = {name: _typed(given[name], str, name) for name in ("floor", "building") if given.get(name)}
+    if given.get("x") is not None or given.get("y") is not None:
+        if not (is_number(given.get("x")) and is_number(given.get("y"))):
+            raise TypeError("place needs both x and y, as numbers")
+        place |= {"x": float(given["x"]), "y": float(given["y"])}
+    return replace(scan, place=scan.place | place)
 
 
 def _typed(value: Any, kind: type, name: str) -> Any:
@@ -96,7 +112,9 @@ def survey_from_scans(scans: Iterable[tuple[Mapping[str, float], Mapping[str, An
     heard, levels, counts, labels = array("i"), array("f"), [], []
     for readings, scan_labels in scans:
         if problem := not_dbm(readings):
-            raise UserError(f"{name}, scan {len(labels) + 1}: its readings {problem}: give them in dBm, such as -67.")
+            raise UserError(
+                f"{name}, scan {len(labels) + 1}: its readings {problem}: give them in dBm, such as -67."
+            )
         heard.extend(columns.setdefault(identifier, len(columns)) for identifier in readings)
         levels.extend(readings.values())
         counts.append(len(readings))
@@ -104,5 +122,7 @@ def survey_from_scans(scans: Iterable[tuple[Mapping[str, float], Mapping[str, An
         limits.check_size(name, len(labels), len(columns))
     rssi = np.full((len(labels), len(columns)), np.nan, np.float32)
     values = np.array(levels, np.float32)
-    rssi[np.repeat(np.arange(len(labels)), counts), np.array(heard, int)] = np.where(values > 0, np.nan, values)
+    rssi[np.repeat(np.arange(len(labels)), counts), np.array(heard, int)] = np.where(
+        values > 0, np.nan, values
+    )
     return Survey(rssi, tuple(columns), pd.DataFrame(labels, index=range(len(labels))), name)

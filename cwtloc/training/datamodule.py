@@ -82,7 +82,9 @@ class FingerprintDataModule(pl.LightningDataModule):
         places: (scans,) each training scan's place.
     """
 
-    def __init__(self, model: Model, method: Method, train: Survey, places: np.ndarray, validation: Survey) -> None:
+    def __init__(
+        self, model: Model, method: Method, train: Survey, places: np.ndarray, validation: Survey
+    ) -> None:
         super().__init__()
         self.model, self.method = model, method
         device = model.pipeline.device
@@ -101,7 +103,7 @@ class FingerprintDataModule(pl.LightningDataModule):
         self._neighbours = torch.tensor(neighbours, device=device)
         if model.task != "position":  # a mix of two named places would be neither
             self._neighbours = torch.arange(len(neighbours), device=device)[:, None].expand(-1, NEARBY_PLACES)
-        self._sigma_m = method.decoding.softness * spacing_m if model.task == "position" else 0.0
+        self._sigma_m = method.decoding.spread_m(spacing_m) if model.task == "position" else 0.0
         decoder = model.pipeline.decoder
         heights = torch.where(decoder.located > 0, decoder.levels * LEVEL_GAP_M, -LEVEL_GAP_M)
         self._place_points = torch.cat([decoder.positions, heights[:, None]], dim=1)

@@ -41,7 +41,10 @@ def export_model(learnt: Learnt, side: TrainingSide, path: Path, bluetooth: bool
     metadata = _metadata(learnt, side) | {"bluetooth": bluetooth}
     graph = _trace(copy.deepcopy(learnt.model.pipeline).cpu().eval(), len(learnt.model.access_points))
     _strip_provenance(graph)
-    entries = {model_file.METADATA_KEY: json.dumps(metadata, allow_nan=False), model_file.CHECKSUM_KEY: model_file.BLANK_CHECKSUM}
+    entries = {
+        model_file.METADATA_KEY: json.dumps(metadata, allow_nan=False),
+        model_file.CHECKSUM_KEY: model_file.BLANK_CHECKSUM,
+    }
     onnx.helper.set_model_props(graph, entries)
     with atomic_path(path) as scratch:
         scratch.write_bytes(model_file.seal(graph.SerializeToString()))
@@ -67,7 +70,9 @@ def _trace(pipeline: Pipeline, num_access_points: int) -> onnx.ModelProto:
             )
         except torch.onnx.OnnxExporterError as error:
             cause = str(error.__cause__ or error).splitlines()[0]
-            raise UserError(f"This model does not export to ONNX ({cause}): use real-valued torch operations.") from error
+            raise UserError(
+                f"This model does not export to ONNX ({cause}): use real-valued torch operations."
+            ) from error
     assert program is not None
     return program.model_proto
 

@@ -52,10 +52,13 @@ class Learnt:
 
 def build(survey: Survey, task: str, method: Method) -> tuple[Model, Survey, np.ndarray]:
     """An untrained model for these scans, the scans with their copies, and the place of each."""
+    torch.set_flush_denormal(True)  # tiny probabilities would otherwise slow a CPU severalfold
     pl.seed_everything(method.seed, verbose=False)
     heard = survey.heard_access_points()
     if not heard:
-        raise UserError(f"No access point is heard in the training scans of {survey.name}: check its readings.")
+        raise UserError(
+            f"No access point is heard in the training scans of {survey.name}: check its readings."
+        )
     access_points = order_access_points(heard, survey.readings(heard), method.ap_order, method.seed)
     survey = with_copies(survey, method)
     places, place_of_scan = make_places(survey, task, method.decoding.max_places)
@@ -63,7 +66,9 @@ def build(survey: Survey, task: str, method: Method) -> tuple[Model, Survey, np.
     return Model(pipeline, task, access_points, places), survey, place_of_scan
 
 
-def learn(side: TrainingSide, method: Method, make_trainer: TrainerFactory, logger: Logger | None = None) -> Learnt:
+def learn(
+    side: TrainingSide, method: Method, make_trainer: TrainerFactory, logger: Logger | None = None
+) -> Learnt:
     started = time.perf_counter()
     validation, predictions, distances = thinned(side.validation), None, None
     learnt = _train(side.train, validation, side.task, method, make_trainer, logger, "Training")
@@ -115,7 +120,7 @@ def _train(
             lambda votes: float(scan_costs(pipeline.decoder, votes, data.validation_truth).mean()),
         )
     else:
-        trainer.fit(PlaceClassifier(pipeline.train(), schedule, trainer.max_steps), datamodule=data)
+        trainer.fit(PlaceClassifier(pipeline.train(), method, trainer.max_steps), datamodule=data)
         pipeline.to(device)  # Lightning hands the module back on the CPU
         if not all(parameter.isfinite().all() for parameter in pipeline.parameters()):
             raise UserError("Training diverged: lower training.optimizer.lr.")
@@ -135,7 +140,11 @@ def check_device(make_trainer: TrainerFactory) -> None:
 
 
 def new_trainer(
-    make_trainer: TrainerFactory, steps: int, logger: Logger | None, callbacks: list[pl.Callback], validate: bool
+    make_trainer: TrainerFactory,
+    steps: int,
+    logger: Logger | None,
+    callbacks: list[pl.Callback],
+    validate: bool,
 ) -> pl.Trainer:
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)  # hardware banners and tips

@@ -55,20 +55,28 @@ class Decoding:
     Attributes:
         max_places: Walked surveys have their positions merged into this many anchors.
         softness: For positions, a target's spread as a multiple of the spacing between places.
+        least_softness_m: The least that spread may be, since dense anchors cannot be told apart.
+        distance_weight: For positions, the weight in the loss of the mean position's error, in spreads.
         top_k: Answer with the weighted mean of this many likeliest places.
         smoothings: What validation may choose from for the median's smoothing, in spacings.
     """
 
     max_places: int = 1024
     softness: float = 0.0
+    least_softness_m: float = 0.0
+    distance_weight: float = 0.0
     top_k: int | None = None
     smoothings: tuple[float, ...] = (1.0,)
 
     def __post_init__(self) -> None:
         require_count("decode.max_places", self.max_places, least=2)
-        require_number("decode.softness", self.softness, least=0)
+        for name in ("softness", "least_softness_m", "distance_weight"):
+            require_number(f"decode.{name}", getattr(self, name), least=0)
         for smoothing in self.smoothings:
             require_number("each of decode.smoothings", smoothing, above=0)
+
+    def spread_m(self, spacing_m: float) -> float:
+        return max(self.softness * spacing_m, self.least_softness_m)
 
 
 @dataclass(frozen=True)

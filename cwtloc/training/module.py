@@ -12,7 +12,7 @@ from torchmetrics import MeanMetric
 from torchmetrics.classification import MulticlassAccuracy
 
 from cwtloc.training.datamodule import Truth
-from cwtloc.training.method import Schedule
+from cwtloc.training.method import Method
 from cwtloc.training.pipeline import Pipeline
 
 WARM_UP_SHARE = 0.15
@@ -26,20 +26,37 @@ def errors_m(outputs: dict[str, Tensor], truth: Truth) -> Tensor:
 class PlaceClassifier(pl.LightningModule):
     """Trains the pipeline's network, CNN, ANN or any other, to name places."""
 
-    def __init__(self, pipeline: Pipeline, schedule: Schedule, steps: int) -> None:
+    def __init__(self, pipeline: Pipeline, method: Method, steps: int) -> None:
         super().__init__()
-        self.pipeline, self.schedule, self.steps = pipeline, schedule, steps
+        self.pipeline, self.schedule, self.steps = pipeline, method.schedule, steps
+        self.distance_weight = method.decoding.distance_weight if pipeline.decoder.anywhere else 0
+        self.spread_m = method.decoding.spread_m(pipeline.decoder.spacing_m) or pipeline.decoder.spacing_m
         # NaN checks would copy to the host at every step.
         self.train_loss = MeanMetric(nan_strategy="disable")
         self.label_loss = MeanMetric()
         self.error_m = MeanMetric(nan_strategy="ignore")
         # One more class stands for labels that training never saw.
-        self.accuracy = MulticlassAccuracy(pipeline.decoder.num_labels + 1, average="micro", validate_args=False)
+        self.accuracy = MulticlassAccuracy(
+            pipeline.decoder.num_labels + 1, average="micro", validate_args=False
+        )
         self.validation_error = math.inf
 
+    def loss(self, features: Tensor, targets: Tensor) -> Tensor:
+        """Cross-entropy against (batch, places) targets, which alone cannot tell a near miss from a far one."""
+        logits = self.pipeline.network(features)
+        loss = functional.cross_entropy(logits, targets)
+        if not self.distance_weight:
+            return loss
+        decoder = self.pipeline.decoder
+        weights = logits.softmax(dim=1) - targets
+        if decoder.partly_located:
+            weights = (logits + (decoder.located - 1) * 1e4).softmax(dim=1) - targets
+            weights = weights * (targets @ decoder.located > 0.99)[:, None]
+        misses = (weights @ decoder.positions / self.spread_m).square().sum(dim=1)
+        return loss + self.distance_weight * (misses + 1).sqrt().mean()
+
     def training_step(self, batch: tuple[Tensor, Tensor], batch_idx: int) -> Tensor:
-        features, targets = batch
-        loss = functional.cross_entropy(self.pipeline.network(features), targets)
+        loss = self.loss(*batch)
         self.train_loss.update(loss.detach(), torch.ones_like(loss))
         return loss
 

@@ -46,7 +46,9 @@ def numbered(survey: Survey, task: str) -> Survey:
     return labelled_for(replace(survey, labels=labels), task)
 
 
-def hold_out_test(survey: Survey, task: str, rule: SplitRule, method: Method) -> tuple[Survey, Survey, Holdout]:
+def hold_out_test(
+    survey: Survey, task: str, rule: SplitRule, method: Method
+) -> tuple[Survey, Survey, Holdout]:
     """The training side, the test scans and how they were chosen."""
     survey = numbered(survey, task)
     if rule.name == "leaky":

@@ -1,14 +1,20 @@
 """Mother wavelets, as ssqueezepy defines them."""
 
+import os
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import ssqueezepy
 from scipy.optimize import minimize_scalar
 
 from cwtloc.errors import UserError, require_choice, require_number
+
+# Its parallel kernels reset OpenMP's thread count, and with it torch's, to the number of cores.
+# Workers in a sweep then fight each other, and run ten times slower.
+os.environ.setdefault("SSQ_PARALLEL", "0")
+
+import ssqueezepy
 
 
 class Wavelet:
@@ -35,7 +41,9 @@ class Wavelet:
         grid = np.geomspace(1e-4, 1e4, 20_001)
         best = int(np.abs(self._evaluate(grid)).argmax())
         if best in (0, len(grid) - 1):
-            raise UserError("This wavelet has no peak between frequencies 1e-4 and 1e4: use milder parameters.")
+            raise UserError(
+                "This wavelet has no peak between frequencies 1e-4 and 1e4: use milder parameters."
+            )
         found = minimize_scalar(
             lambda frequency: -abs(self._evaluate(np.array([frequency]))[0]),
             bounds=(grid[best - 1], grid[best + 1]),
@@ -51,7 +59,9 @@ class Wavelet:
     def waveform(self, cycles: np.ndarray) -> np.ndarray:
         """The wavelet at times counted in periods of its peak frequency, scaled to a height of 1."""
         relative = np.linspace(-6, 6, 2401)
-        values = np.exp(2j * np.pi * np.outer(cycles, relative)) @ self.response(relative * self.peak_frequency)
+        values = np.exp(2j * np.pi * np.outer(cycles, relative)) @ self.response(
+            relative * self.peak_frequency
+        )
         values /= np.abs(values).max()
         return values.real.astype(complex) if self.real else values
 
@@ -62,7 +72,9 @@ def named(family: str, real: bool = False, **parameters: Any) -> Wavelet:
     try:
         source = ssqueezepy.Wavelet((family, {**parameters, "dtype": "float64"}))
     except (TypeError, ValueError, ZeroDivisionError) as error:
-        raise UserError(f"The {family} wavelet refuses {parameters} ({error}): correct those settings.") from error
+        raise UserError(
+            f"The {family} wavelet refuses {parameters} ({error}): correct those settings."
+        ) from error
     return Wavelet(source.fn, real)
 
 

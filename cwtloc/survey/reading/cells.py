@@ -9,7 +9,9 @@ import pandas as pd
 from cwtloc.survey.reading.table import Column, Table
 from cwtloc.survey.scans import epoch_seconds
 
-BLANKS = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "nat", "-", "--", "–", "—", "-inf"})
+BLANKS = frozenset(
+    {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "nat", "-", "--", "–", "—", "-inf"}
+)
 _NUMBER = re.compile(r"([-+]?) ?((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(?:dbm?|m|°)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _MINUSES = str.maketrans("−–‐‑", "----")
@@ -39,7 +41,9 @@ def numbers(table: Table, column: Column) -> np.ndarray:
         with_point = np.array(["." in text for text in column.texts], dtype=bool)
         if with_point.any() or (table.comma_separated and grouped[with_comma].all()):
             if grouped.any():
-                raise table.refuse(column, grouped, "may be a decimal or thousands: remove thousands separators")
+                raise table.refuse(
+                    column, grouped, "may be a decimal or thousands: remove thousands separators"
+                )
     return values[column.codes]
 
 
@@ -47,7 +51,9 @@ def labels(column: Column, whole_numbers: bool = False) -> np.ndarray:
     """(rows,) the cells as typed, None where empty. With `whole_numbers`, 2.0 is 2 and NaN is empty."""
     texts = column.texts
     if whole_numbers:
-        texts = np.array([re.sub(r"^(-?\d+)[.,]0+$|^nan$", r"\1", text, flags=re.IGNORECASE) for text in texts], object)
+        texts = np.array(
+            [re.sub(r"^(-?\d+)[.,]0+$|^nan$", r"\1", text, flags=re.IGNORECASE) for text in texts], object
+        )
     return np.where(texts == "", None, texts)[column.codes]  # type: ignore[call-overload]
 
 
@@ -55,7 +61,9 @@ def seconds(table: Table, column: Column) -> np.ndarray:
     """(rows,) times in seconds, from numbers, clock times or dates."""
     values, bad = parse_numbers(column)
     if not bad.any():
-        rounded = np.array([re.fullmatch(r"\d([.,]\d{1,6})?E\+\d\d", text) is not None for text in column.texts], bool)
+        rounded = np.array(
+            [re.fullmatch(r"\d([.,]\d{1,6})?E\+\d\d", text) is not None for text in column.texts], bool
+        )
         if rounded.any():
             raise table.refuse(column, rounded, "was rounded by a spreadsheet: export the times in full")
         return np.array([epoch_seconds(value) for value in values.tolist()])[column.codes]
@@ -67,7 +75,11 @@ def seconds(table: Table, column: Column) -> np.ndarray:
         elapsed = _parse_local_dates(table, column, texts)
     unread = (elapsed.isna() & texts.notna()).to_numpy()
     if unread.any():
-        raise table.refuse(column, unread, f"is not a time: write 2024-03-01 14:05:00, or use --column '{column.name}=ignore'")
+        raise table.refuse(
+            column,
+            unread,
+            f"is not a time: write 2024-03-01 14:05:00, or use --column '{column.name}=ignore'",
+        )
     return elapsed.to_numpy(dtype=float)[column.codes]
 
 
@@ -89,5 +101,7 @@ def _parse_local_dates(table: Table, column: Column, texts: pd.Series) -> pd.Ser
         other = _parse_dates(texts, format="mixed", dayfirst=not day_first)
         # Times only order scans and part visits, so two readings that agree on the order are as good.
         if day_first or not elapsed.rank().equals(other.rank()):
-            raise table.refuse(column, texts.notna().to_numpy(), "may have its day or its month first: write 2024-03-01")
+            raise table.refuse(
+                column, texts.notna().to_numpy(), "may have its day or its month first: write 2024-03-01"
+            )
     return elapsed

@@ -8,7 +8,7 @@ from typing import IO, Any
 from cwtloc.errors import UserError
 from cwtloc.survey.reading.layouts import bluetooth_note
 from cwtloc.survey.reading.options import Reading, ReadOptions
-from cwtloc.survey.scans import Scan, epoch_seconds, parse_find_scan, survey_from_scans
+from cwtloc.survey.scans import Scan, epoch_seconds, parse_dumped_scan, survey_from_scans
 
 
 def _documents(text: str, source: str) -> Iterator[tuple[int, Any]]:
@@ -19,7 +19,9 @@ def _documents(text: str, source: str) -> Iterator[tuple[int, Any]]:
         try:
             document, position = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
-            raise UserError(f"{source}, line {line} is not valid JSON ({error}): repair or delete it.") from error
+            raise UserError(
+                f"{source}, line {line} is not valid JSON ({error}): repair or delete it."
+            ) from error
         yield line, document
         line += text.count("\n", start, position)
 
@@ -30,11 +32,11 @@ def dumped_scans(file: IO[str], source: str) -> Iterator[Scan]:
             document = document["data"] or []
         for content in document if isinstance(document, list) else [document]:
             try:
-                scan = parse_find_scan(content)
-                if "s" not in content and "wifi-fingerprint" not in content:
-                    raise TypeError("it has neither s nor wifi-fingerprint")
+                scan = parse_dumped_scan(content)
             except TypeError as error:
-                raise UserError(f"{source}, line {line} is not a FIND scan ({error}): repair or delete it.") from error
+                raise UserError(
+                    f"{source}, line {line} is not a FIND scan ({error}): repair or delete it."
+                ) from error
             yield scan
 
 

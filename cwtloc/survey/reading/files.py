@@ -34,9 +34,15 @@ def open_text(path: Path, encoding: str = "utf-8-sig") -> Iterator[IO[str]]:
 def _expand(paths: Sequence[Path]) -> Iterator[Path]:
     for path in paths:
         if path.is_dir():
-            inside = sorted(file for file in path.iterdir() if file.suffix.lower() in SUFFIXES and file.name[0] not in ".~")
+            inside = sorted(
+                file
+                for file in path.iterdir()
+                if file.suffix.lower() in SUFFIXES and file.name[0] not in ".~"
+            )
             if not inside:
-                raise UserError(f"{path} holds no survey files ({', '.join(SUFFIXES)}): name the files themselves.")
+                raise UserError(
+                    f"{path} holds no survey files ({', '.join(SUFFIXES)}): name the files themselves."
+                )
             yield from inside
         elif path.is_file():
             yield path
@@ -66,9 +72,14 @@ def _read_file(path: Path, options: ReadOptions) -> list[Reading]:
         except NoSignalsError as error:
             skipped.append((table.source, error))
     if not readings:
-        raise skipped[0][1] if skipped else UserError(f"{path} is empty: add a header and a row for each scan.")
+        raise (
+            skipped[0][1] if skipped else UserError(f"{path} is empty: add a header and a row for each scan.")
+        )
     first = readings[0]
-    notes = (*first.survey.notes, *(f"{source} holds no signal strengths and is skipped." for source, _ in skipped))
+    notes = (
+        *first.survey.notes,
+        *(f"{source} holds no signal strengths and is skipped." for source, _ in skipped),
+    )
     return [replace(first, survey=replace(first.survey, notes=notes)), *readings[1:]]
 
 
@@ -90,11 +101,15 @@ def combine(surveys: Sequence[Survey]) -> Survey:
     if len({survey.degrees for survey in surveys if survey.has("x")}) > 1:
         raise UserError("Some files give degrees and others metres: use one kind of coordinates throughout.")
     name = f"{surveys[0].name} and {len(surveys) - 1} more"
-    limits.check_size(name, sum(map(len, surveys)), len({ap for survey in surveys for ap in survey.access_points}))
+    limits.check_size(
+        name, sum(map(len, surveys)), len({ap for survey in surveys for ap in survey.access_points})
+    )
     parts = []
     for number, survey in enumerate(surveys):
         if not (survey.has("visit") or (survey.has("time") and survey.labels["time"].max() > REAL_CLOCK_S)):
-            survey = replace(survey, labels=survey.labels.assign(visit=[f"{number}.{visit}" for visit in survey.visits()]))
+            survey = replace(
+                survey, labels=survey.labels.assign(visit=[f"{number}.{visit}" for visit in survey.visits()])
+            )
         parts.append(survey)
     return replace(merge(parts), name=name)
 

@@ -38,7 +38,9 @@ class ReadOptions:
         for pair in columns:
             name, _, role = (part.strip().lower() for part in pair.rpartition("="))
             if role not in ROLES or "=" not in pair:
-                raise UserError(f"Cannot use the column option {pair!r}: write NAME=ROLE, with a role from {', '.join(ROLES)}.")
+                raise UserError(
+                    f"Cannot use the column option {pair!r}: write NAME=ROLE, with a role from {', '.join(ROLES)}."
+                )
             roles[name] = role
         try:
             "".encode(encoding)

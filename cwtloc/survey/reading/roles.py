@@ -25,7 +25,9 @@ def find_roles(table: Table, options: ReadOptions) -> dict[str, Column]:
             guessed[role].append(column)
     candidates = {**guessed, **told}
     if level := candidates.pop("level", None):
-        candidates.setdefault("rssi" if "bssid" in candidates and "rssi" not in candidates else "floor", level)
+        candidates.setdefault(
+            "rssi" if "bssid" in candidates and "rssi" not in candidates else "floor", level
+        )
     if "rssi" in candidates and "bssid" not in candidates and "ssid" in candidates:
         raise UserError(
             f"{table.source} names networks (SSID) but not access points, and many APs share one SSID: "
@@ -36,7 +38,11 @@ def find_roles(table: Table, options: ReadOptions) -> dict[str, Column]:
     if {"x", "y"} <= candidates.keys():  # a phone's GPS beside surveyed coordinates
         dropped = ("x", "y") if "longitude" in told else ("longitude", "latitude")
         candidates = {role: columns for role, columns in candidates.items() if role not in dropped}
-    return {role: _only(table, role, columns) for role, columns in candidates.items() if role not in ("ap", "ignore")}
+    return {
+        role: _only(table, role, columns)
+        for role, columns in candidates.items()
+        if role not in ("ap", "ignore")
+    }
 
 
 def _only(table: Table, role: str, columns: list[Column]) -> Column:
@@ -62,7 +68,9 @@ def read_labels(table: Table, roles: dict[str, Column]) -> tuple[pd.DataFrame, b
     labels = pd.DataFrame(index=range(len(table)))
     for role in ("room", "point", "device", "visit", "floor", "building"):
         if role in roles:
-            labels[role] = pd.Series(cells.labels(roles[role], whole_numbers=role in ("floor", "building")), dtype="str")
+            labels[role] = pd.Series(
+                cells.labels(roles[role], whole_numbers=role in ("floor", "building")), dtype="str"
+            )
     if "room" in roles and roles["room"].name.lower() == "spaceid":
         labels["room"] = labels["room"].where(labels["room"] != "0")  # UJIIndoorLoc's "no room"
     if time := _time_column(roles):

@@ -58,7 +58,9 @@ class Table:
         """The error for the first cell whose text is marked in `bad`."""
         row = int(bad[column.codes].argmax())
         text = column.texts[column.codes[row]][:60]
-        return UserError(f"{self.source}, row {self.row_numbers[row]}, column {column.name!r}: {text!r} {problem}.")
+        return UserError(
+            f"{self.source}, row {self.row_numbers[row]}, column {column.name!r}: {text!r} {problem}."
+        )
 
 
 def check_shape(source: str, rows: int, columns: int) -> None:
@@ -67,7 +69,9 @@ def check_shape(source: str, rows: int, columns: int) -> None:
     if columns > LONG_TABLE_COLUMNS:
         limits.check_size(source, rows, min(columns, limits.MAX_ACCESS_POINTS))
     elif rows > limits.MAX_ROWS:
-        raise UserError(f"{source} has more than the limit of {limits.MAX_ROWS:,} rows: split the survey by building.")
+        raise UserError(
+            f"{source} has more than the limit of {limits.MAX_ROWS:,} rows: split the survey by building."
+        )
 
 
 def _filled(cells: Sequence[str]) -> int:
@@ -77,7 +81,9 @@ def _filled(cells: Sequence[str]) -> int:
 def _find_header(head: list[Row]) -> int:
     """The first row that is about as full as any. A shorter row that names fewer columns is a title."""
     filled = [_filled(cells) for _, cells in head]
-    full = [index for index, count in enumerate(filled) if count >= max(0.6 * max(filled), min(2, max(filled)))]
+    full = [
+        index for index, count in enumerate(filled) if count >= max(0.6 * max(filled), min(2, max(filled)))
+    ]
     named = [sum(bool(role_of(cell)) or is_mac(cell) for cell in head[index][1]) for index in full]
     for (index, names), (below, names_below) in itertools.pairwise(zip(full, named, strict=True)):
         if filled[index] >= filled[below] or names >= names_below:
@@ -118,7 +124,9 @@ def table_from_rows(source: str, rows: Iterator[Row], comma_separated: bool = Fa
     if repeats:
         notes.append(f"{source}: skipped {repeats:,} repeats of the header.")
     if short:
-        notes.append(f"{source}: {len(short):,} rows end early, first row {short[0]}; the rest of each counts as empty.")
+        notes.append(
+            f"{source}: {len(short):,} rows end early, first row {short[0]}; the rest of each counts as empty."
+        )
     words = np.array(list(vocabulary), dtype=object)
     grid = np.frombuffer(cells, dtype=np.intc).reshape(len(numbers), width)
     columns = []

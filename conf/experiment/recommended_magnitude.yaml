@@ -1,0 +1,13 @@
+# @package _global_
+# Ablation: with those filters' magnitudes only.
+defaults:
+  - recommended
+  - override /features: channels
+  - _self_
+
+wavelet:
+  beta: 3
+features:
+  magnitude_only: true
+model:
+  plain_channels: 4

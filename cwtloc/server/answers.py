@@ -1,0 +1,77 @@
+"""A located scan, as the server keeps and sends it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from cwtloc.inference.locator import Fix, Locator
+from cwtloc.inference.places import place_name
+from cwtloc.survey.scans import Scan
+
+UNKNOWN, AWAY = "?", "away"
+MOST_GUESSES = 8
+_FROM_FIX = ("status", "room", "x", "y", "floor", "building", "confidence", "radius_m")
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`guesses` are FIND3's: names with probabilities, best first."""
+
+    status: str = "unknown"
+    room: str | None = None
+    x: float | None = None
+    y: float | None = None
+    floor: str | None = None
+    building: str | None = None
+    confidence: float = 0.0
+    radius_m: float | None = None
+    guesses: list[dict[str, Any]] = field(default_factory=lambda: [{"location": UNKNOWN, "probability": 1}])
+
+    @classmethod
+    def of(cls, fix: Fix, locator: Locator) -> Self:
+        if fix.label_probabilities is None:
+            return cls()
+        # The steady answer leads even while a rival's average is briefly a little higher.
+        guesses = {_location(vars(fix)): fix.confidence}
+        for label in fix.label_probabilities.argsort()[::-1][:MOST_GUESSES]:
+            guesses.setdefault(
+                _location(locator.label_names(label)),
+                min(float(fix.label_probabilities[label]), fix.confidence),
+            )
+        listed = [{"location": name, "probability": round(share, 4)} for name, share in guesses.items()]
+        return cls(**{name: getattr(fix, name) for name in _FROM_FIX}, guesses=listed[:MOST_GUESSES])
+
+    @property
+    def location(self) -> str:
+        return self.guesses[0]["location"]
+
+    def analysis(self) -> dict[str, Any]:
+        """FIND3's Analysis."""
+        names = {str(number): guess["location"] for number, guess in enumerate(self.guesses)}
+        shares = [guess["probability"] for guess in self.guesses]
+        return {
+            "guesses": self.guesses,
+            "location_names": names,
+            "predictions": [{"name": "cwtloc", "locations": list(names), "probabilities": shares}],
+            **({"is_unknown": True} if self.status == "unknown" else {}),
+        }
+
+
+def _location(names: dict[str, Any]) -> str:
+    return names["room"] or place_name(names, with_level=False)
+
+
+def find3_scan(scan: Scan) -> dict[str, Any]:
+    """The Android app crashes unless `t` and both kinds of sensor are there; cleaning adds them."""
+    room = {"l": scan.place["room"]} if "room" in scan.place else {}
+    return {"t": scan.stamp, "f": scan.family, "d": scan.device, **room, "s": scan.sensors, "gps": {}}
+
+
+def frame(scan: Scan, answer: Answer) -> dict[str, Any]:
+    """What the WebSocket and MQTT carry: FIND3's fields, and `place` with cwtloc's."""
+    return {
+        "sensors": find3_scan(scan),
+        "guesses": answer.guesses,
+        "location": answer.location,
+        "time": scan.stamp,
+        "place": {name: getattr(answer, name) for name in _FROM_FIX},
+    }

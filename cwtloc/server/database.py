@@ -1,0 +1,106 @@
+"""The SQLite database: one writer that commits in groups, and readers beside it."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from typing import Any, TypeVar
+
+from cwtloc.errors import UserError
+from cwtloc.server.settings import Refusal
+
+SCHEMA_VERSION = 1
+T = TypeVar("T")
+Work = Callable[[sqlite3.Connection], T]
+
+
+class Database:
+    """A write returns only once it is on disk. Writes that wait meanwhile share the next commit."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self._connection = self.connect()
+            version = self._connection.execute("PRAGMA user_version").fetchone()[0]
+            if version > SCHEMA_VERSION:
+                raise UserError(f"{path} has schema version {version}, from a newer cwtloc: upgrade cwtloc.")
+            # secure_delete overwrites expired whereabouts instead of leaving them in free pages.
+            self._connection.executescript(
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
+            )
+            if version == 0:
+                schema = Path(__file__).with_name("schema.sql").read_text()
+                self._connection.executescript(
+                    f"BEGIN; {schema}; PRAGMA user_version={SCHEMA_VERSION}; COMMIT"
+                )
+        except sqlite3.DatabaseError as error:
+            raise UserError(
+                f"Cannot open {path} ({error}): free some disk space, or restore it from a backup."
+            ) from error
+        self._thread = ThreadPoolExecutor(1, "writer")
+        self._waiting: list[tuple[Work[Any], asyncio.Future[Any]]] = []
+        self._committer: asyncio.Task[None] | None = None
+
+    def connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
+        connection.row_factory = sqlite3.Row
+        return connection
+
+    def read_now(self, work: Work[T]) -> T:
+        with closing(self.connect()) as connection:
+            connection.execute("BEGIN")  # one snapshot for all of its queries
+            return work(connection)
+
+    async def read(self, work: Work[T]) -> T:
+        return await asyncio.to_thread(self.read_now, work)
+
+    def write_now(self, work: Work[T]) -> T:
+        """One transaction, in this thread."""
+        self._connection.execute("BEGIN IMMEDIATE")
+        with self._connection:
+            return work(self._connection)
+
+    async def write(self, work: Work[T]) -> T:
+        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._waiting.append((work, done))
+        if self._committer is None or self._committer.done():
+            self._committer = asyncio.create_task(self._commit_waiting())
+        try:
+            return await done
+        except sqlite3.OperationalError as error:
+            raise Refusal(f"Not stored: {error}. Check the free space on the server's disk.", 507) from error
+
+    async def erase_traces(self) -> None:
+        """Empty the write-ahead log, which still holds copies of deleted rows."""
+        with closing(self.connect()) as connection:
+            connection.execute(
+                "PRAGMA busy_timeout=50"
+            )  # scans wait meanwhile, so give up rather than wait long
+            await asyncio.wrap_future(
+                self._thread.submit(connection.execute, "PRAGMA wal_checkpoint(TRUNCATE)")
+            )
+
+    async def _commit_waiting(self) -> None:
+        while self._waiting:
+            group, self._waiting = self._waiting, []
+            outcomes = await asyncio.wrap_future(
+                self._thread.submit(self._commit, [work for work, _ in group])
+            )
+            for (_, done), outcome in zip(group, outcomes, strict=True):
+                if not done.cancelled():
+                    done.set_exception(outcome) if isinstance(outcome, Exception) else done.set_result(
+                        outcome
+                    )
+
+    def _commit(self, group: list[Work[Any]]) -> list[Any]:
+        """Each work's result or error. If the group fails, its members try alone."""
+        try:
+            return self.write_now(lambda connection: [work(connection) for work in group])
+        except Exception as error:
+            return [error] if len(group) == 1 else [self._commit([work])[0] for work in group]
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        self._connection.close()
