@@ -9,17 +9,12 @@ class UserError(ValueError):
 
 
 def require_number(
-    setting: str,
-    value: object,
-    *,
-    above: float | None = None,
-    least: float = -math.inf,
-    most: float = math.inf,
+    setting: str, value: object, *, above: float | None = None, least: float = -math.inf, most: float = math.inf
 ) -> None:
     """Refuse a setting that is not a finite number within the given bounds."""
-    if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value):
-        if least <= value <= most and (above is None or value > above):
-            return
+    number = value if isinstance(value, int | float) and not isinstance(value, bool) else math.nan
+    if math.isfinite(number) and least <= number <= most and (above is None or number > above):
+        return
     bounds = [f"above {above:g}"] if above is not None else []
     bounds += [f"of at least {least:g}"] if least > -math.inf else []
     bounds += [f"of at most {most:g}"] if most < math.inf else []

@@ -10,6 +10,7 @@ defaults:
 
 task:
   prefer: [position, point, room]
+drop_unsettled: true
 refit: true
 decode:
   softness: 0.35

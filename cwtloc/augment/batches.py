@@ -61,9 +61,7 @@ class PhoneVariation(nn.Module):
         mixed = self.max_mixed * torch.rand_like(rssi[:, :1])
         # An AP that both scans heard lies between them; one that only one heard follows either.
         between = torch.lerp(rssi, nearby_rssi, mixed)
-        rssi = torch.where(
-            between.isnan(), torch.where(torch.rand_like(rssi) < mixed, nearby_rssi, rssi), between
-        )
+        rssi = torch.where(between.isnan(), torch.where(torch.rand_like(rssi) < mixed, nearby_rssi, rssi), between)
         return self._add_strays(self._hear_again(rssi)), torch.lerp(targets, nearby_targets, mixed)
 
     def _hear_again(self, rssi: Tensor) -> Tensor:

@@ -43,9 +43,7 @@ class GaussianNoise:
 
     def copies(self, survey: Survey, rng: np.random.Generator) -> Survey:
         sigma = pooled_spread_db(survey) if self.sigma_db is None else self.sigma_db
-        return _with_readings(
-            survey, survey.rssi + sigma * rng.standard_normal(survey.rssi.shape, np.float32)
-        )
+        return _with_readings(survey, survey.rssi + sigma * rng.standard_normal(survey.rssi.shape, np.float32))
 
 
 @dataclass
@@ -71,9 +69,7 @@ class MissedReadings:
         require_number("augment.share", self.share, least=0, most=1)
 
     def copies(self, survey: Survey, rng: np.random.Generator) -> Survey:
-        return _with_readings(
-            survey, np.where(rng.random(survey.rssi.shape) < self.share, np.nan, survey.rssi)
-        )
+        return _with_readings(survey, np.where(rng.random(survey.rssi.shape) < self.share, np.nan, survey.rssi))
 
 
 class LocalAverage:
@@ -85,6 +81,4 @@ class LocalAverage:
             shuffled = rng.permutation(rows)
             partners[shuffled] = np.roll(shuffled, 1)
         own, other = survey.rssi, survey.rssi[partners]
-        return _with_readings(
-            survey, (np.where(np.isnan(own), other, own) + np.where(np.isnan(other), own, other)) / 2
-        )
+        return _with_readings(survey, (np.where(np.isnan(own), other, own) + np.where(np.isnan(other), own, other)) / 2)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hydra import compose, initialize_config_dir
 from hydra.errors import HydraException, InstantiationException, MissingConfigException
 from hydra.utils import instantiate
 from omegaconf import DictConfig, OmegaConf
@@ -39,9 +40,7 @@ def plain_errors() -> Iterator[None]:
             cause = cause.__cause__
         if isinstance(cause, UserError):
             raise cause from None
-        if isinstance(error, InstantiationException) and not isinstance(
-            cause, TypeError | ImportError | None
-        ):
+        if isinstance(error, InstantiationException) and not isinstance(cause, TypeError | ImportError | None):
             raise
         what = str(error).splitlines()[0].split(", set env var")[0].rstrip(".:")
         detail = f" ({cause})" if isinstance(cause, TypeError) else ""
@@ -52,6 +51,11 @@ def resolved(config: DictConfig) -> dict[str, Any]:
     """The config as plain values, without Hydra's own part."""
     own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
     return {str(key): value for key, value in OmegaConf.to_container(own, resolve=True).items()}  # type: ignore[union-attr]
+
+
+def compose_settings(overrides: list[str]) -> dict[str, Any]:
+    with plain_errors(), initialize_config_dir(str(CONFIG_DIR), version_base="1.3"):
+        return resolved(compose("config", overrides))
 
 
 def create(settings: dict[str, Any], group: str, partial: bool = False) -> Any:
@@ -86,9 +90,7 @@ def make_experiment(settings: dict[str, Any], survey: "Survey | None" = None) ->
     rule = create(settings, "split")
     if survey is None:
         survey = create(settings, "data")
-    task = choose_task(
-        survey, **{key: settings["task"][key] for key in ("name", "prefer") if key in settings["task"]}
-    )
+    task = choose_task(survey, **{key: settings["task"][key] for key in ("name", "prefer") if key in settings["task"]})
 
     # Imported only now, so that a wrong file or task is reported without waiting for Lightning.
     from cwtloc.training.learn import check_device
@@ -104,6 +106,7 @@ def make_experiment(settings: dict[str, Any], survey: "Survey | None" = None) ->
         decoding=Decoding(**settings["decode"]),
         vote=create(settings, "vote", partial=True) if settings.get("vote") else None,
         ap_order=settings["ap_order"],
+        drop_unsettled=settings["drop_unsettled"],
         refit=settings["refit"],
         seed=settings["seed"],
     )

@@ -20,9 +20,7 @@ def run(options: argparse.Namespace) -> None:
             "add them, or use `cwtloc predict` for unlabelled scans."
         )
     if "x" in comparable and survey.degrees != locator.metadata["degrees"]:
-        raise UserError(
-            "One of the model and the survey is in degrees and the other in metres: convert the survey."
-        )
+        raise UserError("One of the model and the survey is in degrees and the other in metres: convert the survey.")
     labelled = survey.labels[comparable].notna().any(axis="columns").to_numpy()
     if not labelled.all():
         tell(f"{(~labelled).sum():,} of {len(survey):,} scans have no label and are not scored.")
@@ -31,16 +29,13 @@ def run(options: argparse.Namespace) -> None:
     tell_changes(located, survey)
     unknown = int((located.guesses["status"] == "unknown").sum())
     if unknown == len(survey):
-        raise UserError(
-            "No scan could be located, so there is nothing to score: check that the model is this site's."
-        )
+        raise UserError("No scan could be located, so there is nothing to score: check that the model is this site's.")
     table = prediction_table(survey, located.guesses)
     metrics = {"n_test": len(survey), "n_unknown": unknown, **score(table)}
     if options.json:
         print(json.dumps(metrics, indent=1))
         return
     print(
-        f"{len(survey):,} scans"
-        + (f"; the {unknown:,} unknown ones are scored by their best guess" if unknown else "")
+        f"{len(survey):,} scans" + (f"; the {unknown:,} unknown ones are scored by their best guess" if unknown else "")
     )
     print("\n".join([*describe(metrics), *describe_confusions(most_confused(table))]))

@@ -6,9 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from hydra import compose, initialize_config_dir
-
-from cwtloc.cli.config import CONFIG_DIR, make_experiment, plain_errors, resolved
+from cwtloc.cli.config import compose_settings, make_experiment, plain_errors
 from cwtloc.cli.reading import read_options, some, tell
 from cwtloc.errors import UserError
 from cwtloc.evaluation.scores import describe, describe_confusions
@@ -23,8 +21,7 @@ def run(options: argparse.Namespace) -> None:
     overrides = [word for word in options.inputs if _OVERRIDE.match(word) and not Path(word).exists()]
     paths = [Path(word) for word in options.inputs if word not in overrides]
     _check_paths(paths, options.output)
-    with plain_errors(), initialize_config_dir(str(CONFIG_DIR), version_base="1.3"):
-        settings = resolved(compose("config", ["experiment=recommended", *overrides]))
+    settings = compose_settings(["experiment=recommended", *overrides])
     readings = read_files(paths, read_options(options))
     survey = combine([reading.survey for reading in readings])
     tell(f"Read {len(survey):,} scans of {len(survey.heard_access_points()):,} access points.", *survey.notes)
@@ -50,6 +47,8 @@ def run(options: argparse.Namespace) -> None:
     if "x" in places.fields and not places.has_position.all():
         rooms = {place_name(place) for place in places.table[~places.has_position].to_dict("records")}
         lines.append(f"No scan gives coordinates in {some(sorted(rooms))}, so answers there have no x and y.")
+    if unused := sorted(set(labelled.heard_access_points()) - set(learnt.model.access_points)):
+        lines.append(f"Left out {len(unused):,} access points that came or went during the survey: {some(unused, 4)}.")
     size = f"{options.output.stat().st_size / 1e6:.1f} MB"
     lines.append(
         f"Wrote {options.output} ({size}) from {metadata['scans']:,} scans. It tells {', '.join(places.fields)}."
@@ -69,9 +68,7 @@ def _check_paths(surveys: list[Path], output: Path) -> None:
 
 def _estimate_lines(estimate: dict[str, Any] | None) -> list[str]:
     if estimate is None:
-        return [
-            "Accuracy could not be estimated, nor confidence calibrated: record more scans of each place."
-        ]
+        return ["Accuracy could not be estimated, nor confidence calibrated: record more scans of each place."]
     lines = [f"Accuracy, estimated on {estimate['scans']:,} scans ({estimate['how']}):"]
     lines += [f"  {line}" for line in describe(estimate["metrics"])]
     if estimate["optimistic"]:

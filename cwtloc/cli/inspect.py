@@ -26,14 +26,9 @@ def run(options: argparse.Namespace) -> None:
 def _how_read(readings: list[Reading]) -> Iterator[str]:
     alike = defaultdict(list)
     for reading in readings:
-        labels = [f"{role} from {name!r}" for role, name in reading.columns.items()] or list(
-            reading.survey.labels
-        )
+        labels = [f"{role} from {name!r}" for role, name in reading.columns.items()] or list(reading.survey.labels)
         lines = [f"Layout           {reading.layout}", f"Labels           {', '.join(labels) or 'none'}"]
-        lines += [
-            f"Unheard is       {reading.unheard}",
-            f"Ignored columns  {some(reading.ignored, 20) or 'none'}",
-        ]
+        lines += [f"Unheard is       {reading.unheard}", f"Ignored columns  {some(reading.ignored, 20) or 'none'}"]
         lines += [f"Excluded APs     {some(reading.excluded)}"] * bool(reading.excluded)
         alike[tuple(lines)].append(reading.survey.name)
     for description, names in alike.items():
@@ -46,9 +41,7 @@ def _contents(survey: Survey) -> Iterator[str]:
     heard = survey.heard_access_points()
     silent = len(survey.access_points) - len(heard)
     yield f"{len(survey):,} scans in {survey.visits().max() + 1:,} visits"
-    yield f"{len(heard):,} access points: {some(heard, 4)}" + (
-        f"; {silent:,} more are never heard" if silent else ""
-    )
+    yield f"{len(heard):,} access points: {some(heard, 4)}" + (f"; {silent:,} more are never heard" if silent else "")
     if heard:
         usual = np.median((~np.isnan(survey.rssi)).sum(axis=1))
         yield f"Readings from {np.nanmin(survey.rssi):g} to {np.nanmax(survey.rssi):g} dBm, usually {usual:g} to a scan"

@@ -22,16 +22,10 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
         "time, visit, scan, bssid, rssi, ap or ignore",
     )
     group.add_argument(
-        "--exclude",
-        action="append",
-        default=[],
-        metavar="AP",
-        help="leave out APs by name or pattern, as aa:bb:*",
+        "--exclude", action="append", default=[], metavar="AP", help="leave out APs by name or pattern, as aa:bb:*"
     )
     group.add_argument("--bluetooth", action="store_true", help="use Bluetooth readings too")
-    group.add_argument(
-        "--encoding", default="utf-8-sig", help="of text files, such as cp1252 (default: UTF-8)"
-    )
+    group.add_argument("--encoding", default="utf-8-sig", help="of text files, such as cp1252 (default: UTF-8)")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -46,9 +40,7 @@ def build_parser() -> argparse.ArgumentParser:
     inspect.add_argument("surveys", nargs="+", type=Path, metavar="SURVEY")
 
     fit = command("fit", "turn a survey into a model")
-    fit.add_argument(
-        "inputs", nargs="+", metavar="SURVEY", help="files or folders, then any KEY=VALUE overrides"
-    )
+    fit.add_argument("inputs", nargs="+", metavar="SURVEY", help="files or folders, then any KEY=VALUE overrides")
     fit.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.onnx")
 
     predict = command("predict", "locate scans, as CSV on standard output")
@@ -66,9 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     serve = command("serve", "locate phones live, speaking FIND3's protocol")
     serve.add_argument("--dir", type=Path, help="where scans and models are kept (default: your data folder)")
-    serve.add_argument(
-        "--host", default="127.0.0.1", help="0.0.0.0 lets phones reach it (default: %(default)s)"
-    )
+    serve.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets phones reach it (default: %(default)s)")
     serve.add_argument("--port", type=int, default=8003, help="default: %(default)s")
     serve.add_argument("--model", type=Path, metavar="MODEL.onnx", help="start --family from this model")
     serve.add_argument(
@@ -82,26 +72,18 @@ def build_parser() -> argparse.ArgumentParser:
     )
     serve.add_argument("--family", help="the family for --model, and for --import instead of the file's own")
     serve.add_argument("--mqtt", metavar="URL", help="publish answers to mqtt[s]://[USER@]HOST[:PORT]")
-    serve.add_argument(
-        "--open-data", action="store_true", help="accept POST /data without the secret, for ESP boards"
-    )
+    serve.add_argument("--open-data", action="store_true", help="accept POST /data without the secret, for ESP boards")
     serve.add_argument("--new-secret", action="store_true", help="replace the secret path")
     serve.add_argument("--bluetooth", action="store_true", help="train on Bluetooth readings too")
-    serve.add_argument(
-        "--history-days", type=float, default=7, help="keep tracking this long (default: %(default)s)"
-    )
-    serve.add_argument(
-        "--away-after", type=float, default=300, metavar="SECONDS", help="default: %(default)s"
-    )
+    serve.add_argument("--history-days", type=float, default=7, help="keep tracking this long (default: %(default)s)")
+    serve.add_argument("--away-after", type=float, default=300, metavar="SECONDS", help="default: %(default)s")
 
     command("train", "run an experiment or a sweep; takes Hydra's overrides and flags")
 
     report = command("report", "write one HTML page, with figures and tables, from finished runs")
     report.add_argument("runs", type=Path, metavar="RUNS_DIR")
     report.add_argument("-o", "--output", type=Path, help="default: RUNS_DIR/report.html")
-    report.add_argument(
-        "--compare", nargs=2, action="append", default=[], metavar=("A", "B"), help="two methods"
-    )
+    report.add_argument("--compare", nargs=2, action="append", default=[], metavar=("A", "B"), help="two methods")
 
     rescore = command("rescore", "score finished runs again from their checkpoints, without training")
     rescore.add_argument("runs", type=Path, metavar="RUNS_DIR")

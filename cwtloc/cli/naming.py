@@ -18,6 +18,7 @@ METHOD_KEYS = (
     "training",
     "decode",
     "ap_order",
+    "drop_unsettled",
     "refit",
     "trainer",
 )

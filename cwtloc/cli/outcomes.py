@@ -47,13 +47,9 @@ class Summary(Callback):
         assert self.mailbox is not None
         outcomes: list[Outcome] = [json.loads(path.read_bytes()) for path in sorted(self.mailbox.iterdir())]
         shutil.rmtree(self.mailbox)
-        failures = [
-            f"  {outcome['overrides']}: {outcome['error']}" for outcome in outcomes if outcome["error"]
-        ]
+        failures = [f"  {outcome['overrides']}: {outcome['error']}" for outcome in outcomes if outcome["error"]]
         try:
-            for case in cases_of(
-                [Run.load(Path(outcome["folder"])) for outcome in outcomes if not outcome["error"]]
-            ):
+            for case in cases_of([Run.load(Path(outcome["folder"])) for outcome in outcomes if not outcome["error"]]):
                 print(f"\n{ranking_text(case)}")
         finally:
             if failures:

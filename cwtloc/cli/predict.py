@@ -15,9 +15,7 @@ def run(options: argparse.Namespace) -> None:
     located = locator.locate_all(survey)
     answers = track_survey(locator, survey) if options.track else located.answers()
     places = 8 if locator.metadata["degrees"] else 3  # about a millimetre
-    answers = answers.astype({"radius_m": float}).round(
-        {"x": places, "y": places, "confidence": 4, "radius_m": 2}
-    )
+    answers = answers.astype({"radius_m": float}).round({"x": places, "y": places, "confidence": 4, "radius_m": 2})
     sys.stdout.flush()
     sys.stdout.buffer.write(csv_text(answers).encode())
     sys.stdout.buffer.flush()

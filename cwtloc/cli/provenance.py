@@ -25,6 +25,7 @@ _RESULT_CODE = (
     "survey/frame.py",
     "survey/splits.py",
     "survey/tasks.py",
+    "survey/turnover.py",
     "inference/places.py",
     "evaluation/predictions.py",
     "evaluation/scores.py",
@@ -61,9 +62,7 @@ def code_digest(settings: dict[str, Any]) -> str:
         top = target.partition(".")[0]
         if top != "cwtloc" and top not in _LIBRARIES:
             _add_source(top, None, files)
-    return digest(
-        sorted(hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest() for path in files)
-    )
+    return digest(sorted(hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest() for path in files))
 
 
 def _targets(value: Any) -> Iterator[str]:

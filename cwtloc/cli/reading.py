@@ -57,9 +57,7 @@ def tell_changes(located: "Located", survey: Survey) -> None:
         )
         return
     if unknown:
-        tell(
-            f"{unknown:,} of {len(survey):,} scans are empty or share too little with the survey: they are unknown."
-        )
+        tell(f"{unknown:,} of {len(survey):,} scans are empty or share too little with the survey: they are unknown.")
     if located.gone:
         areas = sorted({area for relying in located.gone.values() for area in relying})
         tell(

@@ -40,9 +40,7 @@ def run(options: argparse.Namespace) -> None:
     except Refusal as error:
         raise UserError(str(error)) from error
     except sqlite3.Error as error:
-        raise UserError(
-            f"The database in {folder} failed ({error}): free some space, or restore a backup."
-        ) from error
+        raise UserError(f"The database in {folder} failed ({error}): free some space, or restore a backup.") from error
 
 
 def _serve(settings: Settings, options: argparse.Namespace) -> None:

@@ -53,13 +53,10 @@ def _run(settings: dict[str, Any], runtime: Any, folder: Path) -> None:
     name, seed = naming.method_name(runtime, settings), settings["seed"]
     finished = record.Run.load(folder) if (folder / record.RECORD).exists() else None
     if (
-        finished
-        and settings["resume"]
-        and (finished.record["hashes"], finished.record["seed"]) == (hashes, seed)
-    ):
-        if not settings["export"] or (folder / record.MODEL).exists():
-            print(f"{_summary(finished)}\n  Finished earlier, so not trained again; resume=false repeats it.")
-            return
+        finished and settings["resume"] and (finished.record["hashes"], finished.record["seed"]) == (hashes, seed)
+    ) and (not settings["export"] or (folder / record.MODEL).exists()):
+        print(f"{_summary(finished)}\n  Finished earlier, so not trained again; resume=false repeats it.")
+        return
 
     from cwtloc.training.logs import RunIdentity
     from cwtloc.training.run import PreparedRun

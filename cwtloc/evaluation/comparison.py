@@ -60,9 +60,7 @@ class Pool:
 
     def budget(self) -> str:
         steps = np.mean([run.record["budget"]["steps"] for run in self.runs])
-        return (
-            f"{steps:,.0f} steps of {self.record['budget']['batch_size']}" if steps else "no gradient steps"
-        )
+        return f"{steps:,.0f} steps of {self.record['budget']['batch_size']}" if steps else "no gradient steps"
 
     def predictions(self) -> pd.DataFrame:
         """All seeds' predictions, one after another."""
@@ -136,9 +134,7 @@ def cases_of(runs: list[Run]) -> list[Case]:
     grouped: dict[str, dict[str, dict[int, Run]]] = defaultdict(lambda: defaultdict(dict))
     for run in runs:
         facts = run.record
-        case = _key(
-            facts["survey"]["name"], facts["task"], facts["split"]["settings"], facts["hashes"]["data"]
-        )
+        case = _key(facts["survey"]["name"], facts["task"], facts["split"]["settings"], facts["hashes"]["data"])
         grouped[case][_key(facts["method"]["settings"], _code_key(run))].setdefault(facts["seed"], run)
     titles, members = [], []
     for _, methods in sorted(grouped.items()):

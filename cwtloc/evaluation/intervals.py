@@ -45,9 +45,7 @@ def paired_difference(first: list[pd.DataFrame], second: list[pd.DataFrame], met
     """
     tables = [table[~table["is_copy"]].reset_index(drop=True) for table in (*first, *second)]
     if not all(table["scan"].equals(tables[0]["scan"]) for table in tables):
-        raise UserError(
-            "These methods were tested on different scans: run both with the same data and split."
-        )
+        raise UserError("These methods were tested on different scans: run both with the same data and split.")
     scores = np.array([scan_scores(table, metric) for table in tables], dtype=float)
     scored = ~np.isnan(scores).any(axis=0)
     sides = scores[: len(first), scored], scores[len(first) :, scored]

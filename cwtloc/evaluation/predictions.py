@@ -56,9 +56,7 @@ def class_names(table: pd.DataFrame, name: str) -> pd.DataFrame:
     """`true` and `predicted` names of the labelled scans, with floors added where names repeat."""
     table = table[table[f"true_{name}"].notna()]
     parts = [part for part in _MUST_MATCH[name] if f"true_{part}" in table]
-    both = pd.concat(
-        [table[[f"true_{part}" for part in parts]].set_axis(parts, axis="columns"), table[parts]]
-    )
+    both = pd.concat([table[[f"true_{part}" for part in parts]].set_axis(parts, axis="columns"), table[parts]])
     names = both[name].fillna("(none)")
     if both.dropna().drop_duplicates()[name].duplicated().any():
         for part in reversed(parts[:-1]):

@@ -37,9 +37,7 @@ class Run:
             record, metrics = (json.loads((folder / name).read_bytes()) for name in (RECORD, METRICS))
             newer = record["format_version"] > RECORD_FORMAT
         except (OSError, ValueError, KeyError, TypeError) as error:
-            raise UserError(
-                f"The run in {folder} is damaged ({error}): delete the folder and run it again."
-            ) from error
+            raise UserError(f"The run in {folder} is damaged ({error}): delete the folder and run it again.") from error
         if newer:
             raise UserError(f"The run in {folder} was made by a newer cwtloc: upgrade cwtloc to read it.")
         return cls(folder, record, metrics)
@@ -55,13 +53,9 @@ class Run:
 
 
 def find_runs(root: Path) -> list[Run]:
-    folders = sorted(
-        path.parent for path in root.rglob(RECORD) if SUPERSEDED not in path.relative_to(root).parts
-    )
+    folders = sorted(path.parent for path in root.rglob(RECORD) if SUPERSEDED not in path.relative_to(root).parts)
     if not folders:
-        raise UserError(
-            f"There are no finished runs under {root}: train first, or name the folder that holds them."
-        )
+        raise UserError(f"There are no finished runs under {root}: train first, or name the folder that holds them.")
     return [Run.load(folder) for folder in folders]
 
 

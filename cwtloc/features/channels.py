@@ -33,12 +33,7 @@ class WaveletChannels(SignalViews):
     """
 
     def __init__(
-        self,
-        num_access_points: int,
-        wavelet: Wavelet,
-        voices: float = 1,
-        rows: int = 4,
-        magnitude_only: bool = False,
+        self, num_access_points: int, wavelet: Wavelet, voices: float = 1, rows: int = 4, magnitude_only: bool = False
     ) -> None:
         super().__init__(num_access_points)
         self.cwt = CWT(wavelet, num_access_points, centre_frequencies(num_access_points, voices, rows))

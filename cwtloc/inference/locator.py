@@ -97,9 +97,7 @@ class Locator:
     def locate(self, scan: Mapping[str, float]) -> Fix:
         """Locate one scan, given as `{identifier: dBm}` for the APs that it heard."""
         if not isinstance(scan, Mapping):
-            raise UserError(
-                "A scan is a mapping from AP identifiers to dBm, such as {'aa:bb:cc:dd:ee:ff': -61}."
-            )
+            raise UserError("A scan is a mapping from AP identifiers to dBm, such as {'aa:bb:cc:dd:ee:ff': -61}.")
         heard: dict[str, float] = {}
         for name, level in scan.items():
             if type(level) not in (int, float) and (isinstance(level, bool) or not isinstance(level, Real)):
@@ -152,9 +150,7 @@ class Locator:
         return dict(zip(names, self._session.run(names, {INPUT: rssi}), strict=True))
 
     def _fix(self, outputs: dict[str, np.ndarray], row: int, known: int, new: int) -> Fix:
-        if not self._familiarity.accepts(
-            known, new, float(outputs["distance"][row]) if "distance" in outputs else 0
-        ):
+        if not self._familiarity.accepts(known, new, float(outputs["distance"][row]) if "distance" in outputs else 0):
             return Fix(known_access_points=known, new_access_points=new)
         place = outputs["place"][row]
         x = y = radius_m = None

@@ -65,9 +65,7 @@ def open_model(path: Path, threads: int = 1) -> ModelFile:
         )
     checksum = entries.get(CHECKSUM_KEY, "")
     if (
-        hashlib.sha256(
-            content.replace(_checksum_entry(checksum), _checksum_entry(BLANK_CHECKSUM))
-        ).hexdigest()
+        hashlib.sha256(content.replace(_checksum_entry(checksum), _checksum_entry(BLANK_CHECKSUM))).hexdigest()
         != checksum
     ):
         raise UserError(damaged)

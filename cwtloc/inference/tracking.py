@@ -118,9 +118,7 @@ def track_survey(locator: Locator, survey: Survey, smoothing: Smoothing | None =
     times = ordered.labels.reindex(columns=["time"])["time"].ffill().fillna(0)
     columns = [*locator.places.fields, "confidence", "radius_m", "status"]
     rows, current = [], None
-    for fix, visit, time_s, rssi in zip(
-        locator.fixes(ordered), visits[order], times, ordered.rssi, strict=True
-    ):
+    for fix, visit, time_s, rssi in zip(locator.fixes(ordered), visits[order], times, ordered.rssi, strict=True):
         if visit != current:
             tracker, current = Tracker(locator, smoothing), visit
         answer = tracker.update(fix, time_s, rssi.tobytes())

@@ -21,9 +21,7 @@ class Classical(nn.Module):
         super().__init__()
         self.num_places = num_places
 
-    def fit(
-        self, features: Tensor, places: Tensor, validation: Tensor, error_of: Callable[[Tensor], float]
-    ) -> None:
+    def fit(self, features: Tensor, places: Tensor, validation: Tensor, error_of: Callable[[Tensor], float]) -> None:
         """Learn from (scans, ...) features and their (scans,) places.
 
         `error_of` scores (validation scans, places) probabilities; lower is better.
@@ -64,9 +62,7 @@ class NearestNeighbours(Classical):
         self.register_buffer("k", torch.tensor(self.neighbours[0]))
         self.register_buffer("power", torch.tensor(float(self.powers[0])))
 
-    def fit(
-        self, features: Tensor, places: Tensor, validation: Tensor, error_of: Callable[[Tensor], float]
-    ) -> None:
+    def fit(self, features: Tensor, places: Tensor, validation: Tensor, error_of: Callable[[Tensor], float]) -> None:
         self.references, self.places = features.flatten(1), places
         if not len(validation):
             return
@@ -93,9 +89,7 @@ class NearestNeighbours(Classical):
 
         search = NearestNeighbors(algorithm="brute", metric=_SKLEARN_METRICS[self.metric])
         search.fit(raised(self.references))
-        rows = search.kneighbors(
-            raised(features.flatten(1)), min(k, len(self.references)), return_distance=False
-        )
+        rows = search.kneighbors(raised(features.flatten(1)), min(k, len(self.references)), return_distance=False)
         return self.places[torch.as_tensor(rows, device=self.places.device)]
 
 
@@ -114,9 +108,7 @@ class ExtraTrees(Classical):
         self.register_buffer("thresholds", torch.zeros(0))
         self.register_buffer("roots", torch.zeros(0, dtype=torch.long))
 
-    def fit(
-        self, features: Tensor, places: Tensor, validation: Tensor, error_of: Callable[[Tensor], float]
-    ) -> None:
+    def fit(self, features: Tensor, places: Tensor, validation: Tensor, error_of: Callable[[Tensor], float]) -> None:
         values, labels = features.flatten(1).cpu().numpy(), places.cpu().numpy()
         nodes, thresholds, roots = [], [], [0]
         # One tree at a time: scikit-learn keeps nodes × places numbers, 100 MB a tree on a large site.

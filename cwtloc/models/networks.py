@@ -125,7 +125,5 @@ class MLP(nn.Module):
         if self.mix is not None:
             channels = values.unflatten(1, (self.channels, -1))
             mixed = nn.functional.gelu(self.mix.weight @ channels + self.mix.bias[:, None])
-            values = (torch.cat([channels[:, : self.plain], mixed], dim=1) if self.plain else mixed).flatten(
-                1
-            )
+            values = (torch.cat([channels[:, : self.plain], mixed], dim=1) if self.plain else mixed).flatten(1)
         return self.dense(values)

@@ -43,11 +43,7 @@ class NeighbourVote(nn.Module):
         max_cells: int = 12_000_000,
     ) -> None:
         super().__init__()
-        for name, count in (
-            ("neighbours", neighbours),
-            ("max_references", max_references),
-            ("max_cells", max_cells),
-        ):
+        for name, count in (("neighbours", neighbours), ("max_references", max_references), ("max_cells", max_cells)):
             require_count(f"vote.{name}", count)
         for value in (*powers, *temperatures):
             require_number("each of vote.powers and vote.temperatures", value, above=0)

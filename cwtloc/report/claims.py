@@ -50,12 +50,7 @@ def _pairing(model: str, features: str) -> Callable[[Pool], bool]:
 
 CLAIMS = (
     Claim("Noise helps", _is("augment", "GaussianNoise"), _is("augment", "NoCopies"), ("augment",)),
-    Claim(
-        "Morse beats Morlet",
-        _is("features.wavelet", "morse"),
-        _is("features.wavelet", "morlet"),
-        ("wavelet",),
-    ),
+    Claim("Morse beats Morlet", _is("features.wavelet", "morse"), _is("features.wavelet", "morlet"), ("wavelet",)),
     Claim(
         "CNN beats ANN, as paired in the paper",
         _pairing("CNN", "Scalogram"),
@@ -63,12 +58,7 @@ CLAIMS = (
         ("model", "features"),
     ),
     Claim("CNN beats ANN, on the same feature", _is("model", "CNN"), _is("model", "ANN"), ("model",)),
-    Claim(
-        "CWT beats FFT",
-        _is("features", "PaddedScalogram"),
-        _is("features", "PaddedFFT"),
-        ("features", "wavelet"),
-    ),
+    Claim("CWT beats FFT", _is("features", "PaddedScalogram"), _is("features", "PaddedFFT"), ("features", "wavelet")),
     Claim(
         "CWT beats raw RSSI",
         _is("features", "Scalogram", "PSD", "WaveletChannels"),

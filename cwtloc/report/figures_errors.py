@@ -17,9 +17,7 @@ MOST_LINES = 300  # on one floor
 def room_errors(case: Case) -> Figure:
     figure, pools = bars_for("Wrong points", case)
     axis, rows = figure.axes[0], range(len(pools))
-    same, other = (
-        [100 * pool.mean(f"{where}_room_error_rate") for pool in pools] for where in ("same", "other")
-    )
+    same, other = ([100 * pool.mean(f"{where}_room_error_rate") for pool in pools] for where in ("same", "other"))
     axis.barh(rows, other, 0.7, color=COLOURS[1], label="in another room")
     axis.barh(rows, same, 0.7, left=other, color=COLOURS[5], label="in the same room")
     axis.set_xlabel("% of test scans")
@@ -35,11 +33,7 @@ def error_distribution(case: Case, pools: list[Pool]) -> Figure:
         reach = max(reach, errors.quantile(0.97))
         style = "-" if number < len(COLOURS) else "--"
         axis.ecdf(
-            errors,
-            compress=True,
-            color=COLOURS[number % len(COLOURS)],
-            linestyle=style,
-            label=short(pool.name, 40),
+            errors, compress=True, color=COLOURS[number % len(COLOURS)], linestyle=style, label=short(pool.name, 40)
         )
     axis.set(
         xlabel="error, m",
@@ -76,26 +70,17 @@ def floor_plan(case: Case, pool: Pool) -> Figure:
                 LineCollection(list(np.reshape(plan["walls"], (-1, 2, 2))), colors="0.3", linewidths=1.5)
             )
             for room, (x, y) in plan["rooms"].items():
-                axis.annotate(
-                    room, (x, y), xytext=(0, -12), textcoords="offset points", ha="center", color="0.3"
-                )
+                axis.annotate(room, (x, y), xytext=(0, -12), textcoords="offset points", ha="center", color="0.3")
         for (start, end), count in zip(lines[picked], repeats[picked], strict=True):
             if (start != end).any():
                 # Bent, so that mistakes between points in one row do not hide each other.
-                arrow = {
-                    "arrowstyle": "-",
-                    "color": COLOURS[1],
-                    "alpha": 0.5,
-                    "linewidth": 0.7 * np.sqrt(count),
-                }
+                arrow = {"arrowstyle": "-", "color": COLOURS[1], "alpha": 0.5, "linewidth": 0.7 * np.sqrt(count)}
                 bend = {"connectionstyle": "arc3,rad=0.4"} if case.task == "point" else {}
                 axis.annotate("", end, start, arrowprops={**arrow, **bend, "shrinkA": 0, "shrinkB": 0})
         axis.update_datalim(lines[picked].reshape(-1, 2))
         axis.scatter(*np.unique(lines[picked, 0], axis=0).T, s=10, color=COLOURS[0], zorder=4)
         sampled = f", {len(picked)} of {len(lines):,} drawn" if len(picked) < len(lines) else ""
-        axis.set(
-            xlabel="x, m", ylabel="y, m", title=(f"{floor}{sampled}" if len(floors) > 1 else sampled[2:])
-        )
+        axis.set(xlabel="x, m", ylabel="y, m", title=(f"{floor}{sampled}" if len(floors) > 1 else sampled[2:]))
         axis.set_aspect("equal", adjustable="datalim")
     figure.supxlabel(
         "A dot is a true position; a line leads from it to the answer, thicker where repeated.", fontsize=9

@@ -25,9 +25,7 @@ def wavelets(cases: list[Case]) -> Figure | None:
     for name, axis in zip(names, axes, strict=True):
         cycles, waveform = found[name]["cycles"], found[name]["waveform"]
         axis.plot(cycles, waveform.real, color=COLOURS[0], label="real part")
-        axis.plot(
-            cycles, waveform.imag, color=COLOURS[1], linestyle="--", linewidth=1, label="imaginary part"
-        )
+        axis.plot(cycles, waveform.imag, color=COLOURS[1], linestyle="--", linewidth=1, label="imaginary part")
         axis.plot(cycles, np.abs(waveform), color=COLOURS[-1], linewidth=1, label="magnitude")
         axis.set(title=name, xlabel="periods of the centre frequency")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
@@ -46,9 +44,7 @@ def samples(case: Case) -> Figure | None:
             rows.setdefault(f"{feature}, {choices.get('augment')}", (arrays["augmented"], arrays["places"]))
     shown = list(rows.items())[:MOST_SAMPLE_ROWS]
     columns = min(len(images) for _, (images, _) in shown)
-    figure, axes = panels(
-        f"What the network sees: {case.title}", len(shown) * columns, columns, height_in=1.6
-    )
+    figure, axes = panels(f"What the network sees: {case.title}", len(shown) * columns, columns, height_in=1.6)
     for row, (name, (images, places)) in enumerate(shown):
         for column in range(columns):
             axis = axes[row * columns + column]

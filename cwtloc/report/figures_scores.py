@@ -37,9 +37,7 @@ def accuracy(case: Case) -> Figure:
     figures = [(figure, row) for row in rows if (figure := published_accuracy(case, pools[row]))]
     if figures:
         label = "published, on the paper's own survey"
-        axis.scatter(
-            *zip(*figures, strict=True), s=28, marker="D", facecolor="none", edgecolor=COLOURS[1], label=label
-        )
+        axis.scatter(*zip(*figures, strict=True), s=28, marker="D", facecolor="none", edgecolor=COLOURS[1], label=label)
     axis.set(xlabel=METRIC_TITLES[metric], xlim=(0, 100 if case.higher_is_better else None))
     figure.legend(loc="outside lower center", ncols=3)
     return figure
@@ -50,9 +48,7 @@ def confusion_matrices(case: Case, pools: list[Pool], name: str) -> Figure:
     classes = pd.Index(sorted({label for table in counts for label in (*table["true"], *table["predicted"])}))
     columns = 4 if len(classes) <= MOST_NUMBERED_CLASSES else 3
     title = f"Confusion between {len(classes):,} {name}s, in % of the true {name}'s scans: {case.title}"
-    figure, axes = panels(
-        title, len(pools), columns, height_in=2.5 if len(pools) > 3 and columns == 4 else 3.1
-    )
+    figure, axes = panels(title, len(pools), columns, height_in=2.5 if len(pools) > 3 and columns == 4 else 3.1)
     for pool, table, axis in zip(pools, counts, axes, strict=True):
         rows, cols = classes.get_indexer(table["true"]), classes.get_indexer(table["predicted"])
         shares = (100 * table["scans"] / table.groupby("true")["scans"].transform("sum")).to_numpy()
@@ -61,14 +57,7 @@ def confusion_matrices(case: Case, pools: list[Pool], name: str) -> Figure:
             # Cells would be under a pixel wide, so each becomes a dot.
             order = shares.argsort()
             drawn = axis.scatter(
-                cols[order],
-                rows[order],
-                c=shares[order],
-                s=4,
-                cmap="viridis_r",
-                vmin=0,
-                vmax=100,
-                linewidths=0,
+                cols[order], rows[order], c=shares[order], s=4, cmap="viridis_r", vmin=0, vmax=100, linewidths=0
             )
             axis.set(xlim=(-1, len(classes)), ylim=(len(classes), -1), aspect="equal")
             continue
@@ -76,9 +65,7 @@ def confusion_matrices(case: Case, pools: list[Pool], name: str) -> Figure:
         matrix[rows, cols] = shares
         image = axis.imshow(matrix, cmap="Blues", vmin=0, vmax=100)
         labels = [short(label, 14) for label in classes]
-        axis.set_xticks(
-            range(len(classes)), labels, rotation=90 if max(map(len, labels)) > 2 else 0, fontsize=7
-        )
+        axis.set_xticks(range(len(classes)), labels, rotation=90 if max(map(len, labels)) > 2 else 0, fontsize=7)
         axis.set_yticks(range(len(classes)), labels, fontsize=7)
         if len(classes) <= MOST_NUMBERED_CLASSES:
             for row, col, share in zip(rows, cols, shares, strict=True):
@@ -105,9 +92,7 @@ def precision_and_recall(case: Case, pools: list[Pool], name: str) -> Figure:
         figure, axes = panels(title, 2, 2)
         for measure, axis in zip(("precision", "recall"), axes, strict=True):
             for pool, table, colour in zip(pools, tables, COLOURS, strict=False):
-                axis.plot(
-                    np.sort(100 * table[measure].fillna(0))[::-1], color=colour, label=short(pool.name, 40)
-                )
+                axis.plot(np.sort(100 * table[measure].fillna(0))[::-1], color=colour, label=short(pool.name, 40))
             axis.set(ylabel=measure, xlabel=f"{name}s, best first", ylim=(-2, 102))
         figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
         return figure
@@ -118,15 +103,7 @@ def precision_and_recall(case: Case, pools: list[Pool], name: str) -> Figure:
         axis.imshow(values, cmap="Blues", vmin=0, vmax=100, aspect="auto")
         for (row, column), value in np.ndenumerate(values):
             text = "–" if np.isnan(value) else f"{value:.0f}"
-            axis.text(
-                column,
-                row,
-                text,
-                ha="center",
-                va="center",
-                color="white" if value > 55 else "black",
-                fontsize=8,
-            )
+            axis.text(column, row, text, ha="center", va="center", color="white" if value > 55 else "black", fontsize=8)
         labels = [short(label, 14) for label in classes]
         axis.set_xticks(range(len(classes)), labels, rotation=45 if max(map(len, labels)) > 4 else 0)
         axis.set_yticks(range(len(pools)), [short(pool.name, 36) for pool in pools])

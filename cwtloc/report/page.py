@@ -63,13 +63,7 @@ class Outputs:
 
 
 _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
-    **{
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "[": "{[}",
-        "]": "{]}",
-    },
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "]": "{]}"},
     **{"±": r"$\pm$", "−": "$-$", "<": "$<$", ">": "$>$", "\n": " "},
 }
 

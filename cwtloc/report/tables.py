@@ -64,16 +64,13 @@ def sizes(cases: list[Case]) -> pd.DataFrame:
         examples = sorted({run.record["budget"]["examples"] for run in runs})
         metrics = runs[0].metrics
         counts = metrics["n_train"], metrics["n_validation"], metrics["n_test"]
-        rows.append(
-            [case.title, *(f"{count:,}" for count in counts), " or ".join(f"{count:,}" for count in examples)]
-        )
+        rows.append([case.title, *(f"{count:,}" for count in counts), " or ".join(f"{count:,}" for count in examples)])
     for name, *by_task in published.SIZES:
         for task, (train, test) in zip(("room", "point"), by_task, strict=True):
             if any(case.task == task for case in cases):
                 rows.append([f"Published: {task} task, {name}", "", "", f"{test:,}", f"{train:,}"])
     return pd.DataFrame(
-        rows,
-        columns=["Survey", "Training scans", "Validation scans", "Test scans", "Trained on, with copies"],
+        rows, columns=["Survey", "Training scans", "Validation scans", "Test scans", "Trained on, with copies"]
     )
 
 
@@ -105,7 +102,5 @@ def provenance(cases: list[Case]) -> pd.DataFrame:
             hashes = pool.record["hashes"]
             versions = ", ".join(f"{name} {version}" for name, version in hashes["versions"].items())
             seeds = ", ".join(str(run.record["seed"]) for run in pool.runs)
-            rows.append(
-                [case.title, pool.name, seeds, hashes["config"], hashes["data"], hashes["code"], versions]
-            )
+            rows.append([case.title, pool.name, seeds, hashes["config"], hashes["data"], hashes["code"], versions])
     return pd.DataFrame(rows, columns=["Survey", "Method", "Seeds", "Config", "Data", "Code", "Versions"])

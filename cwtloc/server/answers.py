@@ -34,8 +34,7 @@ class Answer:
         guesses = {_location(vars(fix)): fix.confidence}
         for label in fix.label_probabilities.argsort()[::-1][:MOST_GUESSES]:
             guesses.setdefault(
-                _location(locator.label_names(label)),
-                min(float(fix.label_probabilities[label]), fix.confidence),
+                _location(locator.label_names(label)), min(float(fix.label_probabilities[label]), fix.confidence)
             )
         listed = [{"location": name, "probability": round(share, 4)} for name, share in guesses.items()]
         return cls(**{name: getattr(fix, name) for name in _FROM_FIX}, guesses=listed[:MOST_GUESSES])

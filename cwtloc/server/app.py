@@ -71,9 +71,7 @@ def create_app(hub: Hub, secret: str) -> ASGIApp:
         hub.database.close()
 
     # No /docs page: it would load scripts from another site into an address that holds the secret.
-    app = FastAPI(
-        title="cwtloc", version=cwtloc.__version__, lifespan=lifespan, docs_url=None, redoc_url=None
-    )
+    app = FastAPI(title="cwtloc", version=cwtloc.__version__, lifespan=lifespan, docs_url=None, redoc_url=None)
     for router in (
         find3_routes.scanner_routes(hub),
         find3_routes.query_routes(hub, retrainer),

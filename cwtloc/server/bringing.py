@@ -23,9 +23,7 @@ from cwtloc.survey.scans import Scan
 
 def _check_families(connection: sqlite3.Connection) -> None:
     if connection.execute("SELECT count(*) FROM families").fetchone()[0] > MAX_FAMILIES:
-        raise UserError(
-            f"That would pass the limit of {MAX_FAMILIES} families: give --family, or use another --dir."
-        )
+        raise UserError(f"That would pass the limit of {MAX_FAMILIES} families: give --family, or use another --dir.")
 
 
 def bring_model(database: Database, folder: Path, family: str, path: Path) -> str:
@@ -36,9 +34,7 @@ def bring_model(database: Database, folder: Path, family: str, path: Path) -> st
     def install(connection: sqlite3.Connection) -> str:
         store.note_change(connection, family, 0)
         _check_families(connection)
-        brought = connection.execute(
-            "SELECT brought_model FROM families WHERE name = ?", (family,)
-        ).fetchone()[0]
+        brought = connection.execute("SELECT brought_model FROM families WHERE name = ?", (family,)).fetchone()[0]
         if brought == digest and target.exists():
             return f"{path} was brought in before; the family {family!r} keeps its current model."
         connection.execute(

@@ -27,14 +27,10 @@ class Database:
             if version > SCHEMA_VERSION:
                 raise UserError(f"{path} has schema version {version}, from a newer cwtloc: upgrade cwtloc.")
             # secure_delete overwrites expired whereabouts instead of leaving them in free pages.
-            self._connection.executescript(
-                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
-            )
+            self._connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON")
             if version == 0:
                 schema = Path(__file__).with_name("schema.sql").read_text()
-                self._connection.executescript(
-                    f"BEGIN; {schema}; PRAGMA user_version={SCHEMA_VERSION}; COMMIT"
-                )
+                self._connection.executescript(f"BEGIN; {schema}; PRAGMA user_version={SCHEMA_VERSION}; COMMIT")
         except sqlite3.DatabaseError as error:
             raise UserError(
                 f"Cannot open {path} ({error}): free some disk space, or restore it from a backup."
@@ -75,24 +71,16 @@ class Database:
     async def erase_traces(self) -> None:
         """Empty the write-ahead log, which still holds copies of deleted rows."""
         with closing(self.connect()) as connection:
-            connection.execute(
-                "PRAGMA busy_timeout=50"
-            )  # scans wait meanwhile, so give up rather than wait long
-            await asyncio.wrap_future(
-                self._thread.submit(connection.execute, "PRAGMA wal_checkpoint(TRUNCATE)")
-            )
+            connection.execute("PRAGMA busy_timeout=50")  # scans wait meanwhile, so give up rather than wait long
+            await asyncio.wrap_future(self._thread.submit(connection.execute, "PRAGMA wal_checkpoint(TRUNCATE)"))
 
     async def _commit_waiting(self) -> None:
         while self._waiting:
             group, self._waiting = self._waiting, []
-            outcomes = await asyncio.wrap_future(
-                self._thread.submit(self._commit, [work for work, _ in group])
-            )
+            outcomes = await asyncio.wrap_future(self._thread.submit(self._commit, [work for work, _ in group]))
             for (_, done), outcome in zip(group, outcomes, strict=True):
                 if not done.cancelled():
-                    done.set_exception(outcome) if isinstance(outcome, Exception) else done.set_result(
-                        outcome
-                    )
+                    done.set_exception(outcome) if isinstance(outcome, Exception) else done.set_result(outcome)
 
     def _commit(self, group: list[Work[Any]]) -> list[Any]:
         """Each work's result or error. If the group fails, its members try alone."""

@@ -45,12 +45,7 @@ def _with_model(family: Family) -> Family:
 
 
 def _gps(family: Family, answer: Answer) -> dict[str, float]:
-    if (
-        family.locator
-        and family.locator.metadata["degrees"]
-        and answer.x is not None
-        and answer.y is not None
-    ):
+    if family.locator and family.locator.metadata["degrees"] and answer.x is not None and answer.y is not None:
         return {"lat": answer.y, "lon": answer.x}
     return {"lat": -1, "lon": -1}
 
@@ -90,9 +85,7 @@ def scanner_routes(hub: Hub) -> APIRouter:
     async def classify(request: Request) -> Response:
         answers = await hub.receive(await _scan_in(request), push=False)
         if answers is None:
-            raise Refusal(
-                "The scan is stored, but its family has no model yet: send labelled scans from two rooms."
-            )
+            raise Refusal("The scan is stored, but its family has no model yet: send labelled scans from two rooms.")
         return success("classified data", analysis=answers[0].analysis())
 
     @router.post("/passive")
@@ -122,9 +115,7 @@ def scanner_routes(hub: Hub) -> APIRouter:
                 await websocket.accept()
                 await _relay(frames, websocket)
         except Refusal as refusal:
-            await websocket.send_denial_response(
-                failure(str(refusal), 429 if refusal.status == 429 else MALFORMED)
-            )
+            await websocket.send_denial_response(failure(str(refusal), 429 if refusal.status == 429 else MALFORMED))
 
     return router
 
@@ -170,18 +161,12 @@ def query_routes(hub: Hub, retrainer: Retrainer) -> APIRouter:
     @router.get("/location/{family}/{device:path}")
     async def location(family: str, device: str) -> Response:
         found = _with_model(hub.family(family)).device(device)
-        return success(
-            "got location", sensors=find3_scan(found.scan), analysis=hub.current_answer(found).analysis()
-        )
+        return success("got location", sensors=find3_scan(found.scan), analysis=hub.current_answer(found).analysis())
 
     @router.get("/locations/{family:path}")
     async def locations(family: str) -> Response:
         listed = [
-            {
-                "device": name,
-                "sensors": find3_scan(device.scan),
-                "prediction": hub.current_answer(device).guesses[0],
-            }
+            {"device": name, "sensors": find3_scan(device.scan), "prediction": hub.current_answer(device).guesses[0]}
             for name, device in _with_model(hub.family(family)).devices.items()
         ]
         return success("got locations", locations=listed)
@@ -203,11 +188,7 @@ def query_routes(hub: Hub, retrainer: Retrainer) -> APIRouter:
             answer = hub.current_answer(device)
             entry = _presence(name, device, answer)
             recent = newest - device.last_seen <= 60 * history
-            if (
-                recent
-                and (randomized or not entry["randomized"])
-                and all(entry[key] >= least[key] for key in least)
-            ):
+            if recent and (randomized or not entry["randomized"]) and all(entry[key] >= least[key] for key in least):
                 present[answer.location].append(entry)
                 gps[answer.location] = _gps(group, answer)
         listed = [

@@ -27,9 +27,7 @@ class Gate:
 
     def _route(self, scope: Scope) -> str | None:
         """The path below the secret, or None without the secret."""
-        path = re.sub(
-            "/{2,}", "/", scope["path"]
-        )  # Android doubles the slash after an address that ends in one
+        path = re.sub("/{2,}", "/", scope["path"])  # Android doubles the slash after an address that ends in one
         first, slash, rest = path[1:].partition("/")
         if hmac.compare_digest(f"/{first}".encode(errors="replace"), self.prefix.encode()):
             return slash + rest
@@ -42,9 +40,7 @@ class Gate:
         if route is None:
             if scope["type"] == "websocket":
                 return await send({"type": "websocket.close"})
-            return await failure("Not found. Use the whole address that the server printed.", 404)(
-                scope, receive, send
-            )
+            return await failure("Not found. Use the whole address that the server printed.", 404)(scope, receive, send)
         scope = {**scope, "root_path": self.prefix, "path": self.prefix + (route or "/")}
         if scope["type"] == "websocket":
             return await self.app(scope, receive, send)

@@ -116,9 +116,7 @@ class Hub:
             return Answer(AWAY, guesses=[{"location": AWAY, "probability": 1}])
         return device.answer or Answer()
 
-    async def receive(
-        self, scan: Scan, locate: bool = True, push: bool = True
-    ) -> tuple[Answer, Answer] | None:
+    async def receive(self, scan: Scan, locate: bool = True, push: bool = True) -> tuple[Answer, Answer] | None:
         """Store a scan and place it. Returns, once it is on disk, what `Family.locate` gave."""
         now = time.time()
         scan = store.cleaned(scan if scan.stamp else replace(scan, stamp=round(1000 * now)))
@@ -129,17 +127,13 @@ class Hub:
             recording.remaining -= 1
         answers = family.locate(scan, device, now) if locate else None
         # A scan that is only saved leaves the device where it was last placed.
-        latest = (
-            replace(device, last_seen=now, scan=scan, answer=answers and answers[1]) if locate else device
-        )
+        latest = replace(device, last_seen=now, scan=scan, answer=answers and answers[1]) if locate else device
         row = (scan.family, scan.device, latest.first_seen, latest.last_seen, json.dumps(vars(latest.scan)))
         answer_json = json.dumps(vars(latest.answer)) if latest.answer else None
 
         def save(connection: sqlite3.Connection) -> None:
             store.add_scan(connection, scan, now, store.time_ms(scan, now))
-            connection.execute(
-                "INSERT OR REPLACE INTO devices VALUES (?, ?, ?, ?, ?, ?)", (*row, answer_json)
-            )
+            connection.execute("INSERT OR REPLACE INTO devices VALUES (?, ?, ?, ?, ?, ?)", (*row, answer_json))
 
         await self.database.write(save)
         device.last_seen, device.scan, device.answer = latest.last_seen, latest.scan, latest.answer
@@ -152,15 +146,12 @@ class Hub:
 
     def _admit(self, scan: Scan, now: float) -> tuple[Family, Device]:
         if scan.family not in self.families and len(self.families) >= MAX_FAMILIES:
-            raise Refusal(
-                f"The server has reached its limit of {MAX_FAMILIES} families: check the family's name.", 429
-            )
+            raise Refusal(f"The server has reached its limit of {MAX_FAMILIES} families: check the family's name.", 429)
         family = self.families.setdefault(scan.family, Family(scan.family))
         if scan.device not in family.devices:
             if len(family.devices) >= MAX_DEVICES:
                 raise Refusal(
-                    f"The family has reached its limit of {MAX_DEVICES:,} devices: forget some on the page.",
-                    429,
+                    f"The family has reached its limit of {MAX_DEVICES:,} devices: forget some on the page.", 429
                 )
             family.devices[scan.device] = Device(now, now, scan)
         return family, family.devices[scan.device]
@@ -168,9 +159,7 @@ class Hub:
     async def expire_history(self) -> None:
         before = time.time() - self.settings.history_s
         for family in self.families.values():
-            family.devices = {
-                name: device for name, device in family.devices.items() if device.last_seen >= before
-            }
+            family.devices = {name: device for name, device in family.devices.items() if device.last_seen >= before}
         expired = False
         while await self.database.write(lambda connection: store.expire(connection, before)):
             expired = True

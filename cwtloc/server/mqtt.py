@@ -39,9 +39,7 @@ class Publisher:
         client.max_queued_messages_set(QUEUED_MESSAGES)
         client.reconnect_delay_set(1, 30)
         client.on_connect = self._connected
-        client.on_connect_fail = lambda *_: log.warning(
-            "Cannot reach the MQTT broker at %s; trying again.", self._host
-        )
+        client.on_connect_fail = lambda *_: log.warning("Cannot reach the MQTT broker at %s; trying again.", self._host)
 
     def _connected(self, client: Client, userdata: Any, flags: Any, reason: Any, properties: Any) -> None:
         if reason.is_failure:

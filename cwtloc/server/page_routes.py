@@ -40,9 +40,7 @@ class OfPlan(Request):
     floor: str = ""
 
     def key(self, hub: Hub) -> tuple[str, str, str]:
-        building, floor = (
-            store.check_text(name.strip(), "plan's name") for name in (self.building, self.floor)
-        )
+        building, floor = (store.check_text(name.strip(), "plan's name") for name in (self.building, self.floor))
         return hub.family(self.family).name, building, floor
 
 
@@ -99,9 +97,7 @@ def page_routes(hub: Hub) -> APIRouter:
     @router.get("/")
     @router.get("/view/{rest:path}")
     async def page(request: HttpRequest) -> Response:
-        return HTMLResponse(
-            (STATIC / "index.html").read_text("utf-8").replace("{root}", request.scope["root_path"])
-        )
+        return HTMLResponse((STATIC / "index.html").read_text("utf-8").replace("{root}", request.scope["root_path"]))
 
     @router.get("/app/live")
     async def live(family: str = "") -> dict[str, Any]:
@@ -124,9 +120,7 @@ def page_routes(hub: Hub) -> APIRouter:
             "family": group.name,
             "has_model": group.locator is not None,
             "rooms": sorted({room for room in table.get("room", ()) if isinstance(room, str)}),
-            "devices": [
-                _device_state(hub, group, name, device) for name, device in sorted(group.devices.items())
-            ],
+            "devices": [_device_state(hub, group, name, device) for name, device in sorted(group.devices.items())],
         }
 
     @router.post("/app/record")
@@ -163,10 +157,7 @@ def _add_plan_routes(router: APIRouter, hub: Hub) -> None:
         def save(connection: sqlite3.Connection) -> None:
             values = (*key, aspect, plan.width_m, time.time(), media_type, content)
             connection.execute("INSERT OR REPLACE INTO plans VALUES (?, ?, ?, ?, ?, 0, 0, ?, ?, ?)", values)
-            if (
-                connection.execute("SELECT count(*) FROM plans WHERE family = ?", key[:1]).fetchone()[0]
-                > MAX_PLANS
-            ):
+            if connection.execute("SELECT count(*) FROM plans WHERE family = ?", key[:1]).fetchone()[0] > MAX_PLANS:
                 raise Refusal(f"The family has reached its limit of {MAX_PLANS} plans.", 429)
 
         await hub.database.write(save)
@@ -188,9 +179,7 @@ def _add_check_routes(router: APIRouter, hub: Hub) -> None:
         device, truth = family.device(body.device), body.label()
         answer = hub.current_answer(device)
         if device.answer is None or answer.status == "away":
-            raise Refusal(
-                "There is no fresh answer to check: the device must be scanning, and a model trained."
-            )
+            raise Refusal("There is no fresh answer to check: the device must be scanning, and a model trained.")
         if "room" in truth:
             hit = (answer.room or "").lower() == truth["room"]
             message = f"It said {answer.location}."
@@ -230,7 +219,5 @@ def _add_check_routes(router: APIRouter, hub: Hub) -> None:
     @router.post("/app/reset-checks")
     async def reset_checks(body: Request) -> Reply:
         key = (hub.family(body.family).name,)
-        await hub.database.write(
-            lambda connection: connection.execute("DELETE FROM checks WHERE family = ?", key)
-        )
+        await hub.database.write(lambda connection: connection.execute("DELETE FROM checks WHERE family = ?", key))
         return Reply()

@@ -35,9 +35,7 @@ class _Pending:
 
     def is_due(self, changes: int, now: float) -> bool:
         quiet_s = QUIET_S if changes >= ENOUGH_CHANGES else FEW_CHANGES_QUIET_S
-        return (
-            now - self.last_changed >= quiet_s and not self.failed
-        ) or now - self.first_seen >= LONGEST_WAIT_S
+        return (now - self.last_changed >= quiet_s and not self.failed) or now - self.first_seen >= LONGEST_WAIT_S
 
 
 class Retrainer:
@@ -51,9 +49,7 @@ class Retrainer:
         shutil.rmtree(self._scratch, ignore_errors=True)  # what a killed server left
 
     async def train_due_families(self) -> None:
-        rows = await self.hub.database.read(
-            lambda connection: connection.execute("SELECT * FROM families").fetchall()
-        )
+        rows = await self.hub.database.read(lambda connection: connection.execute("SELECT * FROM families").fetchall())
         for row in rows:
             family, now = self.hub.families.get(row["name"]), time.monotonic()
             changes = row["revision"] - row["trained_revision"]
@@ -73,15 +69,11 @@ class Retrainer:
 
         def survey(connection: sqlite3.Connection) -> list[sqlite3.Row]:
             query = "SELECT room, count(*) AS scans FROM scans WHERE family = ? AND labelled = 1"
-            return connection.execute(
-                f"{query} GROUP BY room, x, y, floor, building", (family.name,)
-            ).fetchall()
+            return connection.execute(f"{query} GROUP BY room, x, y, floor, building", (family.name,)).fetchall()
 
         places = await self.hub.database.read(survey)
         if row["serves_brought_model"] and family.locator:
-            rooms = {
-                room.lower() for room in family.locator.places.table.get("room", ()) if isinstance(room, str)
-            }
+            rooms = {room.lower() for room in family.locator.places.table.get("room", ()) if isinstance(room, str)}
             scans = sum(place["scans"] for place in places)
             if not rooms <= {place["room"] for place in places} or scans < family.locator.metadata["scans"]:
                 return (
@@ -92,9 +84,7 @@ class Retrainer:
 
     async def state(self, family: Family) -> dict[str, Any]:
         row = await self.hub.database.read(
-            lambda connection: connection.execute(
-                "SELECT * FROM families WHERE name = ?", (family.name,)
-            ).fetchone()
+            lambda connection: connection.execute("SELECT * FROM families WHERE name = ?", (family.name,)).fetchone()
         )
         if row is None:
             raise Refusal(f"Nothing is stored for the family {family.name!r}.", 404)
@@ -120,9 +110,7 @@ class Retrainer:
                 self._unsaved_errors[family.name] = error = str(failure)
                 with suppress(Refusal):
                     update = "UPDATE families SET training_error = ? WHERE name = ?"
-                    await self.hub.database.write(
-                        lambda connection: connection.execute(update, (error, family.name))
-                    )
+                    await self.hub.database.write(lambda connection: connection.execute(update, (error, family.name)))
             finally:
                 self.training = None
                 self._pending.pop(family.name, None)
@@ -134,12 +122,8 @@ class Retrainer:
                 file.writelines(f"{line}\n" for line in store.labelled_scans_json(connection, family.name))
                 if not file.tell():
                     raise UserError("There are no labelled scans to train on: record some first.")
-            excluded = connection.execute(
-                "SELECT access_point FROM excluded WHERE family = ?", (family.name,)
-            )
-            row = connection.execute(
-                "SELECT revision FROM families WHERE name = ?", (family.name,)
-            ).fetchone()
+            excluded = connection.execute("SELECT access_point FROM excluded WHERE family = ?", (family.name,))
+            row = connection.execute("SELECT revision FROM families WHERE name = ?", (family.name,)).fetchone()
             return row[0], [f"--exclude={glob.escape(name)}" for (name,) in excluded]
 
         revision, options = await self.hub.database.read(dump)

@@ -52,23 +52,19 @@ def stretches(connection: sqlite3.Connection, family: str) -> list[dict[str, Any
 
 
 def points(connection: sqlite3.Connection, family: str) -> list[dict[str, Any]]:
-    query = "SELECT DISTINCT x, y, floor, building FROM scans WHERE family = ? AND labelled = 1 AND x IS NOT NULL LIMIT ?"
+    query = (
+        "SELECT DISTINCT x, y, floor, building FROM scans WHERE family = ? AND labelled = 1 AND x IS NOT NULL LIMIT ?"
+    )
     return rows(connection, query, family, MOST_POINTS)
 
 
-def gone_access_points(
-    connection: sqlite3.Connection, family: str, locator: Locator | None
-) -> dict[str, list[str]]:
+def gone_access_points(connection: sqlite3.Connection, family: str, locator: Locator | None) -> dict[str, list[str]]:
     """APs that the model relies on and the latest tracking scans no longer hear, with their rooms."""
     query = "SELECT sensors FROM scans WHERE family = ? AND labelled = 0 ORDER BY id DESC LIMIT ?"
-    recent = [
-        Scan(family, "", 0, json.loads(row[0])) for row in connection.execute(query, (family, RECENT_SCANS))
-    ]
+    recent = [Scan(family, "", 0, json.loads(row[0])) for row in connection.execute(query, (family, RECENT_SCANS))]
     if locator is None or not recent:
         return {}
-    survey = survey_from_scans(
-        ((scan.readings(locator.metadata["bluetooth"]), {}) for scan in recent), family
-    )
+    survey = survey_from_scans(((scan.readings(locator.metadata["bluetooth"]), {}) for scan in recent), family)
     return locator.locate_all(survey).gone
 
 
@@ -80,13 +76,9 @@ def survey_csv(connection: sqlite3.Connection, family: str) -> Iterator[str]:
         text = io.StringIO()
         writer = csv.writer(text, lineterminator="\n")
         for scan in batch:
-            taken = (
-                datetime.fromtimestamp(scan["time_ms"] / 1000, UTC).isoformat() if scan["time_ms"] else None
-            )
+            taken = datetime.fromtimestamp(scan["time_ms"] / 1000, UTC).isoformat() if scan["time_ms"] else None
             labels = [scan["id"], taken, *(guard_cell(scan[name]) for name in SURVEY_COLUMNS[2:8])]
             sensors = json.loads(scan["sensors"])
             for kind in ("wifi", "bluetooth"):
-                writer.writerows(
-                    [*labels, kind, guard_cell(name), level] for name, level in sensors[kind].items()
-                )
+                writer.writerows([*labels, kind, guard_cell(name), level] for name, level in sensors[kind].items())
         yield text.getvalue()

@@ -114,9 +114,7 @@ def survey_routes(hub: Hub, retrainer: Retrainer) -> APIRouter:
         if retrainer.training != family.name:
             later.add_task(retrainer.train, family)
         return Reply(
-            message="Training has started."
-            if retrainer.training is None
-            else "Training is under way or queued."
+            message="Training has started." if retrainer.training is None else "Training is under way or queued."
         )
 
     @router.get("/survey.csv")

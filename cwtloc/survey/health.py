@@ -58,9 +58,7 @@ def room_counts(survey: Survey) -> list[RoomCount]:
 
 def duplicates(survey: Survey) -> tuple[int, int]:
     """How many non-empty scans repeat an earlier one, and how many of those name another place."""
-    table = pd.DataFrame({"scan": survey.scan_identities(), "spot": survey.spots()})[
-        ~np.isnan(survey.rssi).all(axis=1)
-    ]
+    table = pd.DataFrame({"scan": survey.scan_identities(), "spot": survey.spots()})[~np.isnan(survey.rssi).all(axis=1)]
     repeats = table["scan"].duplicated()
     return int(repeats.sum()), int((repeats & ~table.duplicated()).sum())
 
@@ -77,10 +75,7 @@ def alike_rooms(survey: Survey) -> list[tuple[str, str]]:
         scatters.append(np.sqrt(levels.var(axis=0).sum()))
     ratios = cdist(means, means) / (np.add.outer(scatters, scatters) / 2 + 1e-9)
     pairs = np.argwhere(np.triu(ratios < ALIKE_RATIO, k=1))
-    return [
-        (names[first], names[second])
-        for first, second in sorted(pairs.tolist(), key=lambda pair: ratios[*pair])
-    ]
+    return [(names[first], names[second]) for first, second in sorted(pairs.tolist(), key=lambda pair: ratios[*pair])]
 
 
 def wandering_access_points(survey: Survey) -> list[str]:
@@ -92,9 +87,7 @@ def wandering_access_points(survey: Survey) -> list[str]:
     places = survey.rooms() if survey.has("room") else survey.spots()
     position = np.empty(len(survey), np.int64)
     position[order] = pd.Series(order).groupby([places[order], visits[order]]).cumcount()
-    stretches = group_numbers(
-        pd.DataFrame({"a": places, "b": visits, "c": position // SCANS_PER_STRETCH}), "abc"
-    )
+    stretches = group_numbers(pd.DataFrame({"a": places, "b": visits, "c": position // SCANS_PER_STRETCH}), "abc")
     sizes = np.bincount(stretches)
     place_of = np.zeros(len(sizes), np.int64)
     place_of[stretches] = places
@@ -107,9 +100,7 @@ def wandering_access_points(survey: Survey) -> list[str]:
         strong_at = np.unique(place_of[full & (strong_in > sizes / 2)])
         there = full & np.isin(place_of, strong_at)
         comes_and_goes = there.any() and (heard_in[there] == 0).mean() >= 0.25
-        carried = (
-            len(strong_at) >= max(5, 0.9 * (places.max() + 1)) and np.percentile(readings[heard], 10) > -50
-        )
+        carried = len(strong_at) >= max(5, 0.9 * (places.max() + 1)) and np.percentile(readings[heard], 10) > -50
         if comes_and_goes or carried:
             wandering.append(name)
     return wandering

@@ -112,9 +112,7 @@ def survey_from_scans(scans: Iterable[tuple[Mapping[str, float], Mapping[str, An
     heard, levels, counts, labels = array("i"), array("f"), [], []
     for readings, scan_labels in scans:
         if problem := not_dbm(readings):
-            raise UserError(
-                f"{name}, scan {len(labels) + 1}: its readings {problem}: give them in dBm, such as -67."
-            )
+            raise UserError(f"{name}, scan {len(labels) + 1}: its readings {problem}: give them in dBm, such as -67.")
         heard.extend(columns.setdefault(identifier, len(columns)) for identifier in readings)
         levels.extend(readings.values())
         counts.append(len(readings))
@@ -122,7 +120,5 @@ def survey_from_scans(scans: Iterable[tuple[Mapping[str, float], Mapping[str, An
         limits.check_size(name, len(labels), len(columns))
     rssi = np.full((len(labels), len(columns)), np.nan, np.float32)
     values = np.array(levels, np.float32)
-    rssi[np.repeat(np.arange(len(labels)), counts), np.array(heard, int)] = np.where(
-        values > 0, np.nan, values
-    )
+    rssi[np.repeat(np.arange(len(labels)), counts), np.array(heard, int)] = np.where(values > 0, np.nan, values)
     return Survey(rssi, tuple(columns), pd.DataFrame(labels, index=range(len(labels))), name)

@@ -51,10 +51,7 @@ class Site:
         planar = np.linalg.norm(positions[:, None] - self.ap_positions, axis=-1)
         distance = np.hypot(planar, self.ap_storeys * STOREY_HEIGHT_M).clip(min=1)
         walls = sum(
-            np.abs(
-                lines.searchsorted(positions[:, axis])[:, None]
-                - lines.searchsorted(self.ap_positions[:, axis])
-            )
+            np.abs(lines.searchsorted(positions[:, axis])[:, None] - lines.searchsorted(self.ap_positions[:, axis]))
             for axis, lines in enumerate((self.wall_xs, self.wall_ys))
         )
         waves = np.cos(np.einsum("nd,awd->naw", positions, self._waves) + self._phases)

@@ -72,13 +72,9 @@ class SplitRule:
         if self.name == "device" and survey.groups("device").max() == 0:
             raise UserError(f"split=device needs two devices, and {survey.name} has one: use split=visit.")
         if self.name == "point" and task == "point":
-            raise UserError(
-                "split=point would remove the points to be named from training: use task=position."
-            )
+            raise UserError("split=point would remove the points to be named from training: use task=position.")
         if self.name == "point" and not (survey.has("point") or survey.has("x", "y")):
-            raise UserError(
-                f"split=point needs points or coordinates, which {survey.name} lacks: use split=visit."
-            )
+            raise UserError(f"split=point needs points or coordinates, which {survey.name} lacks: use split=visit.")
 
     def _hold_out(self, survey: Survey, task: str, share: float) -> Holdout:
         rng = np.random.default_rng(self.seed)
@@ -116,11 +112,7 @@ def _last_of_each(classes: np.ndarray, order: np.ndarray, share: float) -> np.nd
 
 
 def _whole_groups(
-    groups: np.ndarray,
-    classes: np.ndarray,
-    share: float,
-    rng: np.random.Generator,
-    rooms: np.ndarray | None = None,
+    groups: np.ndarray, classes: np.ndarray, share: float, rng: np.random.Generator, rooms: np.ndarray | None = None
 ) -> np.ndarray:
     """Whole groups, about `share` of the scans, leaving every class well represented in training."""
     totals = np.bincount(classes)
@@ -153,9 +145,7 @@ def _whole_groups(
     return mask
 
 
-def _visits_for_labels(
-    survey: Survey, classes: np.ndarray, share: float, rng: np.random.Generator
-) -> Holdout:
+def _visits_for_labels(survey: Survey, classes: np.ndarray, share: float, rng: np.random.Generator) -> Holdout:
     visits = survey.visits()
     sizes = pd.Series(visits).groupby([classes, visits]).size().groupby(level=0)
     single = (sizes.max() >= DOMINANT_SHARE * sizes.sum()).to_numpy()[classes]
@@ -167,17 +157,11 @@ def _visits_for_labels(
     later = _last_of_each(classes, survey.time_order(), share) & single
     if not later.any():
         return Holdout(mask, "held-out visits")
-    how = (
-        "held-out visits, and the last scans of places visited once"
-        if mask.any()
-        else "the last scans of each place"
-    )
+    how = "held-out visits, and the last scans of places visited once" if mask.any() else "the last scans of each place"
     return Holdout(mask | later, how, optimistic=True)
 
 
-def _visits_for_positions(
-    survey: Survey, floors: np.ndarray, share: float, rng: np.random.Generator
-) -> Holdout:
+def _visits_for_positions(survey: Survey, floors: np.ndarray, share: float, rng: np.random.Generator) -> Holdout:
     rooms = survey.rooms()
     mask = _whole_groups(survey.visits(), floors, share, rng, rooms)
     if mask.mean() >= share / 5:

@@ -13,6 +13,7 @@ from cwtloc.survey.frame import Frame
 TEXT_LABELS = ("room", "point", "floor", "building", "device", "visit")
 NUMBER_LABELS = ("x", "y", "time")
 VISIT_GAP_S = 30 * 60
+REAL_CLOCK_S = 1e8  # smaller times count from the start of a walk, not from 1970
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,9 @@ class Survey:
 
     def has(self, *names: str) -> bool:
         return all(name in self.labels for name in names)
+
+    def has_clock(self) -> bool:
+        return self.has("time") and self.labels["time"].max() > REAL_CLOCK_S
 
     def take(self, rows: np.ndarray) -> Self:
         """The scans that an index array or a mask picks."""

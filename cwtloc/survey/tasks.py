@@ -13,9 +13,7 @@ _NEEDS = {"room": "room labels", "point": "point labels or coordinates", "positi
 _FILLED_FROM_ROOM = ("building", "floor")
 
 
-def choose_task(
-    survey: Survey, name: str = "auto", prefer: Sequence[str] = ("point", "position", "room")
-) -> str:
+def choose_task(survey: Survey, name: str = "auto", prefer: Sequence[str] = ("point", "position", "room")) -> str:
     """The named task, checked against the labels; for `auto`, the first preferred one that has its own."""
     require_choice("task", name, ("auto", *TASKS))
     own_labels = {"room": survey.has("room"), "point": survey.has("point"), "position": survey.has("x", "y")}
@@ -28,9 +26,7 @@ def choose_task(
     if name == "auto":
         return possible[0]
     if not (own_labels[name] or (name == "point" and own_labels["position"])):
-        raise UserError(
-            f"task={name} needs {_NEEDS[name]}, which {survey.name} lacks: use task={possible[0]}."
-        )
+        raise UserError(f"task={name} needs {_NEEDS[name]}, which {survey.name} lacks: use task={possible[0]}.")
     return name
 
 
@@ -66,7 +62,5 @@ def _complete_levels(survey: Survey) -> Survey:
     labels = survey.labels.copy()
     for name in filter(survey.has, _FILLED_FROM_ROOM):
         by_room = labels.groupby("room")[name]
-        labels[name] = labels[name].fillna(
-            by_room.transform("first").where(by_room.transform("nunique") == 1)
-        )
+        labels[name] = labels[name].fillna(by_room.transform("first").where(by_room.transform("nunique") == 1))
     return replace(survey, labels=labels)

@@ -82,9 +82,7 @@ class FingerprintDataModule(pl.LightningDataModule):
         places: (scans,) each training scan's place.
     """
 
-    def __init__(
-        self, model: Model, method: Method, train: Survey, places: np.ndarray, validation: Survey
-    ) -> None:
+    def __init__(self, model: Model, method: Method, train: Survey, places: np.ndarray, validation: Survey) -> None:
         super().__init__()
         self.model, self.method = model, method
         device = model.pipeline.device

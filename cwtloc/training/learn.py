@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pytorch_lightning as pl
+import torch
 from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
@@ -19,6 +20,7 @@ from cwtloc.evaluation.predictions import prediction_table
 from cwtloc.features.order import order_access_points
 from cwtloc.models.classical import Classical
 from cwtloc.survey.survey import Survey
+from cwtloc.survey.turnover import unsettled_access_points
 from cwtloc.training.calibration import TUNED_BUFFERS, calibrate, scan_costs
 from cwtloc.training.datamodule import FingerprintDataModule, thinned, truth_of
 from cwtloc.training.method import Method
@@ -52,23 +54,21 @@ class Learnt:
 
 def build(survey: Survey, task: str, method: Method) -> tuple[Model, Survey, np.ndarray]:
     """An untrained model for these scans, the scans with their copies, and the place of each."""
-    torch.set_flush_denormal(True)  # tiny probabilities would otherwise slow a CPU severalfold
     pl.seed_everything(method.seed, verbose=False)
     heard = survey.heard_access_points()
     if not heard:
-        raise UserError(
-            f"No access point is heard in the training scans of {survey.name}: check its readings."
-        )
-    access_points = order_access_points(heard, survey.readings(heard), method.ap_order, method.seed)
-    survey = with_copies(survey, method)
+        raise UserError(f"No access point is heard in the training scans of {survey.name}: check its readings.")
+    recorded, survey = survey, with_copies(survey, method)
     places, place_of_scan = make_places(survey, task, method.decoding.max_places)
+    if method.drop_unsettled:
+        unsettled = set(unsettled_access_points(recorded, place_of_scan[: len(recorded)]))
+        heard = [name for name in heard if name not in unsettled]
+    access_points = order_access_points(heard, recorded.readings(heard), method.ap_order, method.seed)
     pipeline = Pipeline(method, task, len(access_points), places)
     return Model(pipeline, task, access_points, places), survey, place_of_scan
 
 
-def learn(
-    side: TrainingSide, method: Method, make_trainer: TrainerFactory, logger: Logger | None = None
-) -> Learnt:
+def learn(side: TrainingSide, method: Method, make_trainer: TrainerFactory, logger: Logger | None = None) -> Learnt:
     started = time.perf_counter()
     validation, predictions, distances = thinned(side.validation), None, None
     learnt = _train(side.train, validation, side.task, method, make_trainer, logger, "Training")
@@ -120,7 +120,11 @@ def _train(
             lambda votes: float(scan_costs(pipeline.decoder, votes, data.validation_truth).mean()),
         )
     else:
-        trainer.fit(PlaceClassifier(pipeline.train(), method, trainer.max_steps), datamodule=data)
+        torch.set_flush_denormal(True)  # tiny probabilities would otherwise slow a CPU severalfold
+        try:
+            trainer.fit(PlaceClassifier(pipeline.train(), method, trainer.max_steps), datamodule=data)
+        finally:
+            torch.set_flush_denormal(False)
         pipeline.to(device)  # Lightning hands the module back on the CPU
         if not all(parameter.isfinite().all() for parameter in pipeline.parameters()):
             raise UserError("Training diverged: lower training.optimizer.lr.")
@@ -140,11 +144,7 @@ def check_device(make_trainer: TrainerFactory) -> None:
 
 
 def new_trainer(
-    make_trainer: TrainerFactory,
-    steps: int,
-    logger: Logger | None,
-    callbacks: list[pl.Callback],
-    validate: bool,
+    make_trainer: TrainerFactory, steps: int, logger: Logger | None, callbacks: list[pl.Callback], validate: bool
 ) -> pl.Trainer:
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)  # hardware banners and tips

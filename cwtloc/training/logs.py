@@ -41,9 +41,7 @@ class CsvLog:
     def open(self, folder: Path, identity: RunIdentity) -> Iterator[Logger]:
         yield CSVLogger(folder, name="", version="curves")
 
-    def results(
-        self, metrics: dict[str, Any], predictions: pd.DataFrame, samples: dict[str, np.ndarray]
-    ) -> None:
+    def results(self, metrics: dict[str, Any], predictions: pd.DataFrame, samples: dict[str, np.ndarray]) -> None:
         """The run's folder already holds them."""
 
 
@@ -73,23 +71,17 @@ class WandbLog:
             job_type=identity.case[:MAX_TAG_LENGTH],
             tags=tags,
             config={**identity.choices, "seed": identity.seed, "settings": identity.config},
-            settings=wandb.Settings(
-                console="off", x_disable_stats=True, x_disable_meta=True, disable_git=True
-            ),
+            settings=wandb.Settings(console="off", x_disable_stats=True, x_disable_meta=True, disable_git=True),
         )
         with self._run:  # finishes the run, or else a sweep's jobs would share one
             yield WandbLogger(experiment=self._run)
 
-    def results(
-        self, metrics: dict[str, Any], predictions: pd.DataFrame, samples: dict[str, np.ndarray]
-    ) -> None:
+    def results(self, metrics: dict[str, Any], predictions: pd.DataFrame, samples: dict[str, np.ndarray]) -> None:
         import wandb
 
         media: dict[str, Any] = {}
         if (name := finest_name(predictions)) is not None:
-            cells = confusion_counts(predictions, name).set_axis(
-                ["Actual", "Predicted", "nPredictions"], axis=1
-            )
+            cells = confusion_counts(predictions, name).set_axis(["Actual", "Predicted", "nPredictions"], axis=1)
             media["confusion_matrix"] = wandb.plot_table(
                 "wandb/confusion_matrix/v1",
                 wandb.Table(dataframe=cells),

@@ -84,6 +84,7 @@ class Method:
     """Everything between a survey and a trained pipeline.
 
     Attributes:
+        drop_unsettled: Leave out APs that were switched on or off during the survey.
         refit: After validation has made its choices, train again on its scans too.
     """
 
@@ -95,6 +96,7 @@ class Method:
     decoding: Decoding
     vote: Callable[..., NeighbourVote] | None = None
     ap_order: str = "sorted"
+    drop_unsettled: bool = False
     refit: bool = False
     seed: int = 0
 

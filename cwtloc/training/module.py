@@ -36,9 +36,7 @@ class PlaceClassifier(pl.LightningModule):
         self.label_loss = MeanMetric()
         self.error_m = MeanMetric(nan_strategy="ignore")
         # One more class stands for labels that training never saw.
-        self.accuracy = MulticlassAccuracy(
-            pipeline.decoder.num_labels + 1, average="micro", validate_args=False
-        )
+        self.accuracy = MulticlassAccuracy(pipeline.decoder.num_labels + 1, average="micro", validate_args=False)
         self.validation_error = math.inf
 
     def loss(self, features: Tensor, targets: Tensor) -> Tensor:

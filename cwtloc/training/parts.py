@@ -46,9 +46,7 @@ def numbered(survey: Survey, task: str) -> Survey:
     return labelled_for(replace(survey, labels=labels), task)
 
 
-def hold_out_test(
-    survey: Survey, task: str, rule: SplitRule, method: Method
-) -> tuple[Survey, Survey, Holdout]:
+def hold_out_test(survey: Survey, task: str, rule: SplitRule, method: Method) -> tuple[Survey, Survey, Holdout]:
     """The training side, the test scans and how they were chosen."""
     survey = numbered(survey, task)
     if rule.name == "leaky":

@@ -29,9 +29,7 @@ class Pipeline(nn.Module):
         self.features = method.features(num_access_points=num_access_points)
         self.feature_shape = self._feature_shape(num_access_points)
         self.network = method.model(input_shape=self.feature_shape, num_places=len(places))
-        self.vote = (
-            method.vote(num_access_points=num_access_points, num_places=len(places)) if method.vote else None
-        )
+        self.vote = method.vote(num_access_points=num_access_points, num_places=len(places)) if method.vote else None
         self.decoder = Decoder(
             torch.tensor(places.positions_m, dtype=torch.float32),
             torch.tensor(places.levels),

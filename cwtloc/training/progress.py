@@ -19,9 +19,7 @@ class Progress(pl.Callback):
         self.bar.update()
 
     def on_validation_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        scores = {
-            name: f"{value:.3f}" for name, value in trainer.callback_metrics.items() if name != "val/loss"
-        }
+        scores = {name: f"{value:.3f}" for name, value in trainer.callback_metrics.items() if name != "val/loss"}
         self.bar.set_postfix(scores, refresh=False)
 
     def on_train_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:

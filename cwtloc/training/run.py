@@ -36,9 +36,7 @@ class Experiment:
         """Build everything once, so that an impossible request stops before anything is written."""
         network = build(side.train, self.task, self.method)[0].pipeline.network
         if isinstance(network, Classical) and export:
-            raise UserError(
-                "Only networks export to ONNX, not kNN or trees: drop export=true or use model=mlp."
-            )
+            raise UserError("Only networks export to ONNX, not kNN or trees: drop export=true or use model=mlp.")
         if isinstance(network, Classical) and self.method.alters_batches:
             raise UserError("kNN and trees have no batches to alter: use augment=none or augment=awgn.")
 
@@ -61,9 +59,7 @@ class PreparedRun:
             predictions = prediction_table(self.test, learnt.model.answers(self.test))
             metrics = {
                 "n_train": side.recorded_scans,
-                "n_validation": int((~side.validation.labels["is_copy"]).sum())
-                if len(side.validation)
-                else 0,
+                "n_validation": int((~side.validation.labels["is_copy"]).sum()) if len(side.validation) else 0,
                 "n_test": int((~predictions["is_copy"]).sum()),
                 **score(predictions),
                 **_validation_metrics(learnt.validation, experiment.task),
@@ -91,11 +87,7 @@ class PreparedRun:
                 "notes": list(self.test.notes),
             },
             "task": experiment.task,
-            "split": {
-                "name": experiment.rule.name,
-                "how": self.holdout.how,
-                "optimistic": self.holdout.optimistic,
-            },
+            "split": {"name": experiment.rule.name, "how": self.holdout.how, "optimistic": self.holdout.optimistic},
             "budget": learnt.budget,
         }
 
@@ -104,9 +96,7 @@ def _validation_metrics(predictions: pd.DataFrame | None, task: str) -> dict[str
     if predictions is None:
         return {}
     scores = score(predictions)
-    metrics = {
-        f"val_{name}": value for name, value in scores.items() if name.endswith(("accuracy", "mean_error_m"))
-    }
+    metrics = {f"val_{name}": value for name, value in scores.items() if name.endswith(("accuracy", "mean_error_m"))}
     # One name for any task, which searches minimise.
     if task != "position":
         metrics["val_error"] = 1 - scores[f"{task}_accuracy"]

@@ -27,19 +27,12 @@ def sample_features(model: Model, method: Method, train: Survey) -> dict[str, np
 
     def images(picked: np.ndarray) -> np.ndarray:
         features = model.pipeline.featurise(model.readings(survey.take(picked)))
-        return (
-            features.reshape(len(picked), *image_shape(model.pipeline.feature_shape))
-            .mean(dim=1)
-            .cpu()
-            .numpy()
-        )
+        return features.reshape(len(picked), *image_shape(model.pipeline.feature_shape)).mean(dim=1).cpu().numpy()
 
     names = [place_name(place) for place in survey.labels.iloc[rows].to_dict("records")]
     samples = {"plain": images(rows), "places": np.array(names)}
     if is_copy.any():
-        samples["augmented"] = images(
-            np.array([np.flatnonzero(is_copy & (scans == scans[row]))[0] for row in rows])
-        )
+        samples["augmented"] = images(np.array([np.flatnonzero(is_copy & (scans == scans[row]))[0] for row in rows]))
     for module in model.pipeline.features.modules():
         if isinstance(module, CWT):
             samples |= {"cycles": WAVEFORM_CYCLES, "waveform": module.wavelet.waveform(WAVEFORM_CYCLES)}

@@ -41,9 +41,7 @@ class Wavelet:
         grid = np.geomspace(1e-4, 1e4, 20_001)
         best = int(np.abs(self._evaluate(grid)).argmax())
         if best in (0, len(grid) - 1):
-            raise UserError(
-                "This wavelet has no peak between frequencies 1e-4 and 1e4: use milder parameters."
-            )
+            raise UserError("This wavelet has no peak between frequencies 1e-4 and 1e4: use milder parameters.")
         found = minimize_scalar(
             lambda frequency: -abs(self._evaluate(np.array([frequency]))[0]),
             bounds=(grid[best - 1], grid[best + 1]),
@@ -59,9 +57,7 @@ class Wavelet:
     def waveform(self, cycles: np.ndarray) -> np.ndarray:
         """The wavelet at times counted in periods of its peak frequency, scaled to a height of 1."""
         relative = np.linspace(-6, 6, 2401)
-        values = np.exp(2j * np.pi * np.outer(cycles, relative)) @ self.response(
-            relative * self.peak_frequency
-        )
+        values = np.exp(2j * np.pi * np.outer(cycles, relative)) @ self.response(relative * self.peak_frequency)
         values /= np.abs(values).max()
         return values.real.astype(complex) if self.real else values
 
@@ -72,9 +68,7 @@ def named(family: str, real: bool = False, **parameters: Any) -> Wavelet:
     try:
         source = ssqueezepy.Wavelet((family, {**parameters, "dtype": "float64"}))
     except (TypeError, ValueError, ZeroDivisionError) as error:
-        raise UserError(
-            f"The {family} wavelet refuses {parameters} ({error}): correct those settings."
-        ) from error
+        raise UserError(f"The {family} wavelet refuses {parameters} ({error}): correct those settings.") from error
     return Wavelet(source.fn, real)
 
 

@@ -9,12 +9,10 @@ import pandas as pd
 from cwtloc.survey.reading.table import Column, Table
 from cwtloc.survey.scans import epoch_seconds
 
-BLANKS = frozenset(
-    {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "nat", "-", "--", "–", "—", "-inf"}
-)
+BLANKS = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "nat", "-", "--", "–", "—", "-inf"})
 _NUMBER = re.compile(r"([-+]?) ?((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(?:dbm?|m|°)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_MINUSES = str.maketrans("−–‐‑", "----")
+_MINUSES = str.maketrans("−–\u2010\u2011", "----")
 
 
 def parse_numbers(column: Column) -> tuple[np.ndarray, np.ndarray]:
@@ -39,11 +37,8 @@ def numbers(table: Table, column: Column) -> np.ndarray:
     if with_comma.any():
         grouped = np.array([_THOUSANDS.fullmatch(text) is not None for text in column.texts])
         with_point = np.array(["." in text for text in column.texts], dtype=bool)
-        if with_point.any() or (table.comma_separated and grouped[with_comma].all()):
-            if grouped.any():
-                raise table.refuse(
-                    column, grouped, "may be a decimal or thousands: remove thousands separators"
-                )
+        if (with_point.any() or (table.comma_separated and grouped[with_comma].all())) and grouped.any():
+            raise table.refuse(column, grouped, "may be a decimal or thousands: remove thousands separators")
     return values[column.codes]
 
 
@@ -51,9 +46,7 @@ def labels(column: Column, whole_numbers: bool = False) -> np.ndarray:
     """(rows,) the cells as typed, None where empty. With `whole_numbers`, 2.0 is 2 and NaN is empty."""
     texts = column.texts
     if whole_numbers:
-        texts = np.array(
-            [re.sub(r"^(-?\d+)[.,]0+$|^nan$", r"\1", text, flags=re.IGNORECASE) for text in texts], object
-        )
+        texts = np.array([re.sub(r"^(-?\d+)[.,]0+$|^nan$", r"\1", text, flags=re.IGNORECASE) for text in texts], object)
     return np.where(texts == "", None, texts)[column.codes]  # type: ignore[call-overload]
 
 
@@ -61,9 +54,7 @@ def seconds(table: Table, column: Column) -> np.ndarray:
     """(rows,) times in seconds, from numbers, clock times or dates."""
     values, bad = parse_numbers(column)
     if not bad.any():
-        rounded = np.array(
-            [re.fullmatch(r"\d([.,]\d{1,6})?E\+\d\d", text) is not None for text in column.texts], bool
-        )
+        rounded = np.array([re.fullmatch(r"\d([.,]\d{1,6})?E\+\d\d", text) is not None for text in column.texts], bool)
         if rounded.any():
             raise table.refuse(column, rounded, "was rounded by a spreadsheet: export the times in full")
         return np.array([epoch_seconds(value) for value in values.tolist()])[column.codes]
@@ -76,9 +67,7 @@ def seconds(table: Table, column: Column) -> np.ndarray:
     unread = (elapsed.isna() & texts.notna()).to_numpy()
     if unread.any():
         raise table.refuse(
-            column,
-            unread,
-            f"is not a time: write 2024-03-01 14:05:00, or use --column '{column.name}=ignore'",
+            column, unread, f"is not a time: write 2024-03-01 14:05:00, or use --column '{column.name}=ignore'"
         )
     return elapsed.to_numpy(dtype=float)[column.codes]
 

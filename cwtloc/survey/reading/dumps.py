@@ -19,9 +19,7 @@ def _documents(text: str, source: str) -> Iterator[tuple[int, Any]]:
         try:
             document, position = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
-            raise UserError(
-                f"{source}, line {line} is not valid JSON ({error}): repair or delete it."
-            ) from error
+            raise UserError(f"{source}, line {line} is not valid JSON ({error}): repair or delete it.") from error
         yield line, document
         line += text.count("\n", start, position)
 
@@ -34,9 +32,7 @@ def dumped_scans(file: IO[str], source: str) -> Iterator[Scan]:
             try:
                 scan = parse_dumped_scan(content)
             except TypeError as error:
-                raise UserError(
-                    f"{source}, line {line} is not a FIND scan ({error}): repair or delete it."
-                ) from error
+                raise UserError(f"{source}, line {line} is not a FIND scan ({error}): repair or delete it.") from error
             yield scan
 
 

@@ -15,7 +15,6 @@ from cwtloc.survey.reading.options import Reading, ReadOptions
 from cwtloc.survey.survey import Survey, merge
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".json", ".jsons", ".jsonl")
-REAL_CLOCK_S = 1e8  # smaller times count from the start of a walk, not from 1970
 
 
 @contextmanager
@@ -35,14 +34,10 @@ def _expand(paths: Sequence[Path]) -> Iterator[Path]:
     for path in paths:
         if path.is_dir():
             inside = sorted(
-                file
-                for file in path.iterdir()
-                if file.suffix.lower() in SUFFIXES and file.name[0] not in ".~"
+                file for file in path.iterdir() if file.suffix.lower() in SUFFIXES and file.name[0] not in ".~"
             )
             if not inside:
-                raise UserError(
-                    f"{path} holds no survey files ({', '.join(SUFFIXES)}): name the files themselves."
-                )
+                raise UserError(f"{path} holds no survey files ({', '.join(SUFFIXES)}): name the files themselves.")
             yield from inside
         elif path.is_file():
             yield path
@@ -72,14 +67,9 @@ def _read_file(path: Path, options: ReadOptions) -> list[Reading]:
         except NoSignalsError as error:
             skipped.append((table.source, error))
     if not readings:
-        raise (
-            skipped[0][1] if skipped else UserError(f"{path} is empty: add a header and a row for each scan.")
-        )
+        raise (skipped[0][1] if skipped else UserError(f"{path} is empty: add a header and a row for each scan."))
     first = readings[0]
-    notes = (
-        *first.survey.notes,
-        *(f"{source} holds no signal strengths and is skipped." for source, _ in skipped),
-    )
+    notes = (*first.survey.notes, *(f"{source} holds no signal strengths and is skipped." for source, _ in skipped))
     return [replace(first, survey=replace(first.survey, notes=notes)), *readings[1:]]
 
 
@@ -101,12 +91,10 @@ def combine(surveys: Sequence[Survey]) -> Survey:
     if len({survey.degrees for survey in surveys if survey.has("x")}) > 1:
         raise UserError("Some files give degrees and others metres: use one kind of coordinates throughout.")
     name = f"{surveys[0].name} and {len(surveys) - 1} more"
-    limits.check_size(
-        name, sum(map(len, surveys)), len({ap for survey in surveys for ap in survey.access_points})
-    )
+    limits.check_size(name, sum(map(len, surveys)), len({ap for survey in surveys for ap in survey.access_points}))
     parts = []
     for number, survey in enumerate(surveys):
-        if not (survey.has("visit") or (survey.has("time") and survey.labels["time"].max() > REAL_CLOCK_S)):
+        if not (survey.has("visit") or survey.has_clock()):
             survey = replace(
                 survey, labels=survey.labels.assign(visit=[f"{number}.{visit}" for visit in survey.visits()])
             )

@@ -34,9 +34,7 @@ def _separator(head: list[str]) -> str:
         return widths[-2:][0] if widths else 0  # the second widest: a title can be wider
 
     found = [separator for separator in SEPARATORS if usual_width(separator) > 1]
-    return max(
-        found, key=lambda separator: usual_width(separator) * (1 if separator == "," else 2), default=","
-    )
+    return max(found, key=lambda separator: usual_width(separator) * (1 if separator == "," else 2), default=",")
 
 
 def read_text_table(file: IO[str], source: str) -> list[Table]:
@@ -52,9 +50,7 @@ def read_text_table(file: IO[str], source: str) -> list[Table]:
         rows = _whole_rows(reader, source)
         table = table_from_rows(source, rows, comma_separated=separator == ",")
     except csv.Error as error:
-        raise UserError(
-            f"{source}, row {reader.line_num} cannot be read ({error}): check its quotes."
-        ) from error
+        raise UserError(f"{source}, row {reader.line_num} cannot be read ({error}): check its quotes.") from error
     return [table] if table is not None else []
 
 
@@ -64,12 +60,8 @@ def _whole_rows(reader: Any, source: str) -> Iterator[Row]:
     for cells in reader:
         if reader.line_num > last + 1:
             separator = reader.dialect.delimiter
-            if any(
-                separator in cell.partition("\n")[2] and cell.count(separator) >= len(cells) for cell in cells
-            ):
-                raise UserError(
-                    f"{source}, row {last + 1} opens a quote that it never closes: close or remove it."
-                )
+            if any(separator in cell.partition("\n")[2] and cell.count(separator) >= len(cells) for cell in cells):
+                raise UserError(f"{source}, row {last + 1} opens a quote that it never closes: close or remove it.")
         yield last + 1, cells
         last = reader.line_num
 
@@ -95,10 +87,7 @@ def read_workbook(path: Path) -> list[Table]:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
         limits.check_bytes(str(path), unpacked, limits.MAX_WORKBOOK_BYTES, unpacked=True)
-        with (
-            path.open("rb") as file,
-            closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book,
-        ):
+        with path.open("rb") as file, closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
             tables = []
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # some programs state them wrongly
@@ -107,9 +96,7 @@ def read_workbook(path: Path) -> list[Table]:
     except UserError:
         raise
     except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError, OSError) as error:
-        raise UserError(
-            f"{path} is not a readable xlsx workbook ({error}): unzip it, or save it as CSV."
-        ) from error
+        raise UserError(f"{path} is not a readable xlsx workbook ({error}): unzip it, or save it as CSV.") from error
     return [table for table in tables if table is not None]
 
 
@@ -131,9 +118,7 @@ def read_parquet(path: Path) -> list[Table]:
         with pq.ParquetFile(path) as file:
             metadata, names = file.metadata, file.schema_arrow.names
             check_shape(str(path), metadata.num_rows, len(names))
-            unpacked = sum(
-                metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)
-            )
+            unpacked = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
             limits.check_bytes(str(path), unpacked, limits.MAX_FILE_BYTES, unpacked=True)
             if repeated := [name for name in names if names.count(name) > 1]:
                 raise UserError(f"{path} has the column {repeated[0]!r} twice: remove or rename one.")
@@ -146,8 +131,7 @@ def read_parquet(path: Path) -> list[Table]:
                     values = values.dictionary_decode()
                 encoded = values.dictionary_encode(null_encoding="encode")
                 texts = (
-                    "" if value is None or value != value else _plain(value)
-                    for value in encoded.dictionary.to_pylist()
+                    "" if value is None or value != value else _plain(value) for value in encoded.dictionary.to_pylist()
                 )
                 columns.append(Column.of(name, texts, encoded.indices.to_numpy()))
     except pa.ArrowException as error:

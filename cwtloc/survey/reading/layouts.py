@@ -28,10 +28,7 @@ def read_table(table: Table, options: ReadOptions) -> Reading:
 def _holds_signal(column: Column, options: ReadOptions) -> bool:
     if told := options.columns.get(column.name.lower()):
         return told == "ap"
-    if (
-        names.names_access_point(column.name)
-        or canonical_identifier(column.name) in options.known_access_points
-    ):
+    if names.names_access_point(column.name) or canonical_identifier(column.name) in options.known_access_points:
         return True
     is_label = names.role_of(column.name) not in (None, "rssi", "bssid")
     return not is_label and not names.names_other_quantity(column.name) and looks_like_signal(column)
@@ -40,18 +37,14 @@ def _holds_signal(column: Column, options: ReadOptions) -> bool:
 def _read_wide(table: Table, roles: dict[str, Column], options: ReadOptions) -> Reading:
     others = [column for column in table.columns if column not in roles.values()]
     if sum(column.name.startswith("-") and column.name[1:2].isdigit() for column in others) > 1:
-        raise UserError(
-            f"{table.source} starts with readings: add a header row that names each AP and label."
-        )
+        raise UserError(f"{table.source} starts with readings: add a header row that names each AP and label.")
     found: dict[str, Column] = {}
     ignored, excluded, bluetooth = [], [], []
     for column in others:
         identifier = canonical_identifier(column.name)
         if not _holds_signal(column, options):
             if not column.name and looks_like_signal(column):
-                raise UserError(
-                    f"{table.source} has a column of readings with no name: name its AP in the header."
-                )
+                raise UserError(f"{table.source} has a column of readings with no name: name its AP in the header.")
             ignored += [column] if column.name or any(column.texts) else []
         elif identifier in found:
             raise UserError(
@@ -81,9 +74,7 @@ def _read_wide(table: Table, roles: dict[str, Column], options: ReadOptions) -> 
 def _no_signals(table: Table, ignored: list[Column], bluetooth: bool, excluded: bool) -> UserError:
     if bluetooth or excluded:
         fix = "add --bluetooth" if bluetooth else "exclude fewer"
-        return UserError(
-            f"{table.source} has no access points left once Bluetooth and excluded ones are out: {fix}."
-        )
+        return UserError(f"{table.source} has no access points left once Bluetooth and excluded ones are out: {fix}.")
     numeric = [column for column in ignored if not parse_numbers(column)[1].any() and any(column.texts)]
     numeric = [column for column in numeric if not names.names_other_quantity(column.name)]
     if len(numeric) > 1:
@@ -104,9 +95,7 @@ def _read_long(table: Table, roles: dict[str, Column], options: ReadOptions) -> 
         banned |= np.array([options.excludes(name) for name in roles["ssid"].texts])[roles["ssid"].codes]
     kept, notes = ~banned & (identifiers != "")[bssid.codes], list(table.notes)
     if "kind" in roles and not options.bluetooth:
-        is_bluetooth = np.array([names.names_bluetooth(kind) for kind in roles["kind"].texts])[
-            roles["kind"].codes
-        ]
+        is_bluetooth = np.array([names.names_bluetooth(kind) for kind in roles["kind"].texts])[roles["kind"].codes]
         notes += bluetooth_note(table.source, int(is_bluetooth.sum()), "readings")
         kept &= ~is_bluetooth
 
@@ -115,9 +104,7 @@ def _read_long(table: Table, roles: dict[str, Column], options: ReadOptions) -> 
     nameless = (identifiers == "")[bssid.codes] & ~np.isnan(readings)
     if nameless.any():
         row = table.row_numbers[nameless.argmax()]
-        raise UserError(
-            f"{table.source}, row {row} has a reading but no {bssid.name!r}: fill it in or delete the row."
-        )
+        raise UserError(f"{table.source}, row {row} has a reading but no {bssid.name!r}: fill it in or delete the row.")
     column_of_text, access_points = pd.factorize(identifiers)
     used, columns = np.unique(column_of_text[bssid.codes[kept]], return_inverse=True)
     limits.check_size(table.source, int(scans.max()) + 1, len(used))
@@ -129,9 +116,7 @@ def _read_long(table: Table, roles: dict[str, Column], options: ReadOptions) -> 
                 f"{table.source} has {repeats:,} readings that repeat an AP within one scan, so its times or "
                 "scan numbers do not tell scans apart: add a column that does, and name it with --column NAME=scan."
             )
-        notes.append(
-            f"{table.source}: {repeats:,} readings repeat an AP within their scan; the strongest is kept."
-        )
+        notes.append(f"{table.source}: {repeats:,} readings repeat an AP within their scan; the strongest is kept.")
     survey = Survey(
         rssi,
         tuple(access_points[used]),

@@ -25,9 +25,7 @@ def find_roles(table: Table, options: ReadOptions) -> dict[str, Column]:
             guessed[role].append(column)
     candidates = {**guessed, **told}
     if level := candidates.pop("level", None):
-        candidates.setdefault(
-            "rssi" if "bssid" in candidates and "rssi" not in candidates else "floor", level
-        )
+        candidates.setdefault("rssi" if "bssid" in candidates and "rssi" not in candidates else "floor", level)
     if "rssi" in candidates and "bssid" not in candidates and "ssid" in candidates:
         raise UserError(
             f"{table.source} names networks (SSID) but not access points, and many APs share one SSID: "
@@ -38,11 +36,7 @@ def find_roles(table: Table, options: ReadOptions) -> dict[str, Column]:
     if {"x", "y"} <= candidates.keys():  # a phone's GPS beside surveyed coordinates
         dropped = ("x", "y") if "longitude" in told else ("longitude", "latitude")
         candidates = {role: columns for role, columns in candidates.items() if role not in dropped}
-    return {
-        role: _only(table, role, columns)
-        for role, columns in candidates.items()
-        if role not in ("ap", "ignore")
-    }
+    return {role: _only(table, role, columns) for role, columns in candidates.items() if role not in ("ap", "ignore")}
 
 
 def _only(table: Table, role: str, columns: list[Column]) -> Column:

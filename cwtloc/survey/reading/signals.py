@@ -32,12 +32,7 @@ def looks_like_signal(column: Column) -> bool:
     is_counter = len(readings) >= 8 and set(np.diff(values[column.codes]).tolist()) in ({1.0}, {-1.0})
     plausible = readings[readings >= WEAKEST_DBM]
     typical = np.median(plausible) < TYPICALLY_BELOW_DBM if len(plausible) else negative.sum() == 1
-    return bool(
-        typical
-        and (values > 0).sum() <= MOST_MARKERS
-        and (values < WEAKEST_DBM).sum() <= 2
-        and not is_counter
-    )
+    return bool(typical and (values > 0).sum() <= MOST_MARKERS and (values < WEAKEST_DBM).sum() <= 2 and not is_counter)
 
 
 @dataclass(frozen=True)
@@ -74,12 +69,9 @@ def read_signals(table: Table, columns: Sequence[Column], has_gaps: bool = False
     _check_scale(table, columns, parsed)
     for values in parsed:
         values[values > 0] = np.nan
-    spellings = (
-        ["empty"] * bool(blanks) + ["left out"] * has_gaps + [f"{value:g}" for value in (*markers, *fillers)]
-    )
+    spellings = ["empty"] * bool(blanks) + ["left out"] * has_gaps + [f"{value:g}" for value in (*markers, *fillers)]
     return Signals(
-        [values.astype(np.float32) for values in parsed],
-        ", ".join(spellings) or "never: every AP is in every scan",
+        [values.astype(np.float32) for values in parsed], ", ".join(spellings) or "never: every AP is in every scan"
     )
 
 
@@ -92,12 +84,8 @@ def _fillers(tally: Counter[float], has_other_spelling: bool) -> list[float]:
     fillers = []
     for candidate in {0.0, lowest} & readings.keys():
         count = readings[candidate]
-        commonest_other = max(
-            (other for value, other in readings.items() if value not in (0, lowest)), default=0
-        )
-        nearby = max(
-            (other for value, other in readings.items() if 0 < abs(value - candidate) <= 5), default=0
-        )
+        commonest_other = max((other for value, other in readings.items() if value not in (0, lowest)), default=0)
+        nearby = max((other for value, other in readings.items() if 0 < abs(value - candidate) <= 5), default=0)
         floods = count >= max(3 * commonest_other, 0.2 * total, 10)
         if candidate == 0 or candidate <= FLOOR_DBM:
             is_filler = floods or (not has_other_spelling and count >= nearby)
@@ -122,13 +110,9 @@ def _check_scale(table: Table, columns: Sequence[Column], parsed: list[np.ndarra
     only_positive = len(positive) == len(distinct)
     for column, values in zip(columns, parsed, strict=True):
         measured = (values > 0) & (values < 100)
-        if measured.any() and (
-            ((values > 0).sum() > MOST_MARKERS and not (values < 0).any()) or only_positive
-        ):
+        if measured.any() and (((values > 0).sum() > MOST_MARKERS and not (values < 0).any()) or only_positive):
             raise table.refuse(column, measured, NOT_DBM)
         if measured.sum() > MOST_MARKERS and column.counts()[measured].sum() > 0.05 * len(table):
             raise table.refuse(column, measured, NOT_DBM)
         if (values < WEAKEST_DBM).any():
-            raise table.refuse(
-                column, values < WEAKEST_DBM, "is too weak to be dBm: correct it or leave it empty"
-            )
+            raise table.refuse(column, values < WEAKEST_DBM, "is too weak to be dBm: correct it or leave it empty")

@@ -58,9 +58,7 @@ class Table:
         """The error for the first cell whose text is marked in `bad`."""
         row = int(bad[column.codes].argmax())
         text = column.texts[column.codes[row]][:60]
-        return UserError(
-            f"{self.source}, row {self.row_numbers[row]}, column {column.name!r}: {text!r} {problem}."
-        )
+        return UserError(f"{self.source}, row {self.row_numbers[row]}, column {column.name!r}: {text!r} {problem}.")
 
 
 def check_shape(source: str, rows: int, columns: int) -> None:
@@ -69,9 +67,7 @@ def check_shape(source: str, rows: int, columns: int) -> None:
     if columns > LONG_TABLE_COLUMNS:
         limits.check_size(source, rows, min(columns, limits.MAX_ACCESS_POINTS))
     elif rows > limits.MAX_ROWS:
-        raise UserError(
-            f"{source} has more than the limit of {limits.MAX_ROWS:,} rows: split the survey by building."
-        )
+        raise UserError(f"{source} has more than the limit of {limits.MAX_ROWS:,} rows: split the survey by building.")
 
 
 def _filled(cells: Sequence[str]) -> int:
@@ -81,9 +77,7 @@ def _filled(cells: Sequence[str]) -> int:
 def _find_header(head: list[Row]) -> int:
     """The first row that is about as full as any. A shorter row that names fewer columns is a title."""
     filled = [_filled(cells) for _, cells in head]
-    full = [
-        index for index, count in enumerate(filled) if count >= max(0.6 * max(filled), min(2, max(filled)))
-    ]
+    full = [index for index, count in enumerate(filled) if count >= max(0.6 * max(filled), min(2, max(filled)))]
     named = [sum(bool(role_of(cell)) or is_mac(cell) for cell in head[index][1]) for index in full]
     for (index, names), (below, names_below) in itertools.pairwise(zip(full, named, strict=True)):
         if filled[index] >= filled[below] or names >= names_below:

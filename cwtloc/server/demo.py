@@ -1,0 +1,109 @@
+"""`make live`: a simulated survey and a simulated walk, replayed to a real server."""
+
+import argparse
+import io
+import itertools
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from cwtloc.survey import simulated
+from cwtloc.survey.simulated import Site
+
+FAMILY = "simulated"
+PIXELS_PER_M, MARGIN_M = 40, 0.5
+STEP_M = 0.4
+
+
+@contextmanager
+def running_server(folder: str, *options: str) -> Iterator[tuple[str, "subprocess.Popen[str]"]]:
+    """Start `cwtloc serve` on loopback. Yields its secret address and its process."""
+    command = [sys.executable, "-m", "cwtloc", "serve", "--dir", folder, "--port", "0", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            matches = (re.search(r"http://\S+", line) for line in process.stdout or ())
+            address = next((match[0] for match in matches if match), None)
+            if address is None:
+                raise SystemExit("The server did not start.")
+            yield address, process
+        finally:
+            process.terminate()
+
+
+def call(url: str, body: dict[str, Any] | bytes, method: str = "POST") -> Any:
+    data = body if isinstance(body, bytes) else json.dumps({"family": FAMILY, **body}).encode()
+    request = urllib.request.Request(url, data, {"content-type": "application/json"}, method=method)
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30) as reply:
+        return json.load(reply)
+
+
+def heard(site: Site, rssi: np.ndarray) -> dict[str, float]:
+    return {name: float(level) for name, level in zip(site.access_points, rssi, strict=True) if not np.isnan(level)}
+
+
+def upload_plan(address: str, site: Site) -> None:
+    left, bottom = site.wall_xs[0] - MARGIN_M, site.wall_ys[0] - MARGIN_M
+    width, top = site.wall_xs[-1] + MARGIN_M - left, site.wall_ys[-1] + MARGIN_M
+
+    def pixel(x: float, y: float) -> tuple[float, float]:
+        return PIXELS_PER_M * (x - left), PIXELS_PER_M * (top - y)
+
+    image = Image.new("RGB", (round(PIXELS_PER_M * width), round(PIXELS_PER_M * (top - bottom))), "white")
+    draw, plan = ImageDraw.Draw(image), site.plan()
+    for x0, y0, x1, y1 in plan["walls"]:
+        draw.line([pixel(x0, y0), pixel(x1, y1)], "dimgray", 5)
+    for room, (x, y) in plan["rooms"].items():
+        draw.text(pixel(x, y - 0.7), room.lower(), "dimgray", anchor="mm", font_size=32)
+    draw.text(pixel(left + width / 2, -1), "simulated site", "dimgray", anchor="mm", font_size=28)
+    content = io.BytesIO()
+    image.save(content, "PNG")
+    call(f"{address}/app/plan?family={FAMILY}&width_m={width}", content.getvalue(), "PUT")
+    call(f"{address}/app/scale-plan", {"width_m": width, "left_m": left, "bottom_m": bottom})
+
+
+def upload_survey(address: str, site: Site) -> None:
+    survey = simulated.simulate("rooms")
+    for rssi, label in zip(survey.rssi, survey.labels.to_dict("records"), strict=True):
+        place = {name: label[name] for name in ("room", "x", "y")}
+        call(
+            f"{address}/api/learn",
+            {"device": "surveyor", "time": round(1000 * label["time"]), "wifi": heard(site, rssi), **place},
+        )
+    call(f"{address}/app/forget-device", {"device": "surveyor"})
+
+
+def walk(site: Site) -> Iterator[np.ndarray]:
+    """(2,) metres: through the offices and back, for ever."""
+    stops = [((room + 0.5) * simulated.ROOM_WIDTH_M, y) for room in range(simulated.ROOMS) for y in (1.0, 6.0, 1.0)]
+    for start, end in itertools.pairwise(itertools.cycle(np.array(stops + stops[-2:0:-1]))):
+        yield from np.linspace(start, end, round(float(np.linalg.norm(end - start)) / STEP_M), endpoint=False)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=int, default=15, help="how long to walk (default: %(default)s)")
+    minutes = parser.parse_args().minutes
+    site, rng = Site(), np.random.default_rng(1)
+    with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory() as folder, running_server(folder) as (address, _):
+        upload_survey(address, site)
+        upload_plan(address, site)
+        print(f"Open {address}\nThe server trains for about half a minute; then a simulated phone appears on the plan.")
+        print(f"It walks for {minutes} minutes. Ctrl-C stops it sooner.", flush=True)
+        for position in itertools.islice(walk(site), 60 * minutes):
+            scan = heard(site, site.scan(position[None], rng)[0])
+            call(f"{address}/api/locate", {"device": "simulated phone", "wifi": scan})
+            time.sleep(1)
+
+
+if __name__ == "__main__":
+    main()

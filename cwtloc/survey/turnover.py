@@ -1,0 +1,46 @@
+"""APs that were switched on or off while the survey was being made."""
+
+import numpy as np
+import pandas as pd
+
+from cwtloc.survey.survey import Survey
+
+EXPECTED_READINGS = 10  # an AP was off if this many scans should have heard it and none did
+RELIABLE_SHARE = 0.7
+STRONG_DBM = -88  # weaker APs come and go with the phone
+KEPT_SHARE = 0.3  # of all readings; if less would be left, the site has changed too much to choose
+
+
+def unsettled_access_points(survey: Survey, places: np.ndarray) -> list[str]:
+    """APs that would tell a model when a place was surveyed instead of where it is.
+
+    After a resurvey of some rooms, a new AP is heard only in those, and a removed one only in the
+    others. Either would pull every later scan toward the resurveyed rooms.
+
+    Args:
+        places: (scans,) the place of each scan.
+    """
+    visits = survey.visits()
+    order = survey.time_order() if survey.has_clock() else np.arange(len(survey))
+    when = np.empty(len(survey), np.int64)  # visits, numbered by their first scans
+    when[order] = pd.factorize(visits[order])[0]
+    scans = pd.crosstab(when, places).to_numpy()  # (visits, places)
+    if len(scans) < 2:
+        return []
+    unsettled, readings = [], np.zeros(len(survey.access_points))
+    for column, levels in enumerate(survey.rssi.T):
+        heard = np.flatnonzero(~np.isnan(levels))
+        readings[column] = len(heard)
+        if not len(heard):
+            continue
+        first, last = when[heard].min(), when[heard].max()
+        before, during, after = (part.sum(axis=0) for part in np.split(scans, [first, last + 1]))
+        strong = np.bincount(places[heard[levels[heard] >= STRONG_DBM]], minlength=scans.shape[1])
+        reliable = (strong >= RELIABLE_SHARE * during) & (during >= 3)
+        # A new AP does no harm once every place has been surveyed with it.
+        appeared = before[reliable].sum() >= EXPECTED_READINGS and (during + after == 0).any()
+        if appeared or after[reliable].sum() >= EXPECTED_READINGS:
+            unsettled.append(column)
+    if readings[unsettled].sum() > (1 - KEPT_SHARE) * readings.sum():
+        return []
+    return [survey.access_points[column] for column in unsettled]
