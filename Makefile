@@ -7,7 +7,7 @@ READY := .venv/.installed
 DATA ?=
 ARGS ?=
 WORKERS ?= 2
-RUNS ?= runs/paper
+RUNS ?= $(firstword $(wildcard runs/paper) runs)
 STUDIES := search architecture protocol wavelets augmentations order
 SWEEP = $(BIN)/cwtloc train -m hydra/launcher=joblib hydra.launcher.n_jobs=$(WORKERS) $(if $(QUICK),seed=0)
 PAPER_DATA = $(or $(DATA),simulated $(if $(QUICK),,uci library_small))
@@ -37,9 +37,9 @@ lint: $(READY)
 paper: $(READY)
 	failed=0; for data in $(PAPER_DATA); do \
 	  tasks=auto; [ $$data = simulated ] && tasks=room,point; \
-	  $(SWEEP) study=paper runs_dir=$(RUNS) data=$$data task=$$tasks $(ARGS) || failed=$$?; \
+	  $(SWEEP) study=paper data=$$data task=$$tasks $(ARGS) || failed=$$?; \
 	  [ $$failed -lt 128 ] || exit $$failed; \
-	done; $(BIN)/cwtloc report $(RUNS) && exit $$failed
+	done; $(BIN)/cwtloc report runs/paper && exit $$failed
 
 $(STUDIES): $(READY)
 	$(SWEEP) study=$@ data=$(or $(DATA),simulated) $(ARGS)

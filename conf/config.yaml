@@ -26,6 +26,7 @@ resume: true # skip a run that finished with the same config, data and code
 runs_dir: runs/train
 
 decode:
+  _target_: cwtloc.training.method.Decoding
   max_places: 1024
   softness: 0
   least_softness_m: 0

@@ -44,7 +44,9 @@ def library_training(month: int) -> Survey:
 def library_rooms(month: int) -> Survey:
     """The library cut into eight areas: four along each floor."""
     survey = library_training(month)
-    return as_rooms(survey, 10 * survey.labels["floor"].astype(int).to_numpy() + (survey.labels["y"].to_numpy() - 16) // 3.6)
+    return as_rooms(
+        survey, 10 * survey.labels["floor"].astype(int).to_numpy() + (survey.labels["y"].to_numpy() - 16) // 3.6
+    )
 
 
 def uji_block() -> Case:
@@ -140,7 +142,9 @@ def main() -> None:
     table.writerow(["case", "measure", "recommended", "best peer", "seeds"])
     for name in filter(re.compile(options.cases).search, CASES):
         train, held_out = CASES[name]()
-        runs = [recommended_error(train, held_out, [*options.overrides, f"seed={seed}"]) for seed in range(options.seeds)]
+        runs = [
+            recommended_error(train, held_out, [*options.overrides, f"seed={seed}"]) for seed in range(options.seeds)
+        ]
         task, errors = runs[0][0], (np.mean([error for _, error in runs]), best_peer(train, held_out, runs[0][0]))
         cells = [f"{100 * error:.1f}" if task == "room" else f"{error:.2f}" for error in errors]
         table.writerow([name, "rooms wrong, %" if task == "room" else "mean error, m", *cells, options.seeds])

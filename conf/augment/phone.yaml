@@ -3,6 +3,6 @@ noise_db: 3
 offset_db: 5
 slope: 0.1
 deafness_db: 20
-max_dropped: 0.4
+max_dropped: 0.25
 max_mixed: 0.5
 strays: 1

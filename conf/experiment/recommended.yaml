@@ -16,4 +16,4 @@ decode:
   softness: 0.35
   least_softness_m: 1.2
   distance_weight: 1
-  smoothings: [0.75, 0.25, 2]
+  smoothings: [1, 0.4, 4]

@@ -32,7 +32,7 @@ class PhoneVariation(nn.Module):
         offset_db: float = 5.0,
         slope: float = 0.1,
         deafness_db: float = 20.0,
-        max_dropped: float = 0.4,
+        max_dropped: float = 0.25,
         max_mixed: float = 0.5,
         strays: float = 1.0,
     ) -> None:

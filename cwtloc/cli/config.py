@@ -94,7 +94,7 @@ def make_experiment(settings: dict[str, Any], survey: "Survey | None" = None) ->
 
     # Imported only now, so that a wrong file or task is reported without waiting for Lightning.
     from cwtloc.training.learn import check_device
-    from cwtloc.training.method import Decoding, Method
+    from cwtloc.training.method import Method
     from cwtloc.training.run import Experiment
 
     method = Method(
@@ -103,7 +103,7 @@ def make_experiment(settings: dict[str, Any], survey: "Survey | None" = None) ->
         augment=create(settings, "augment"),
         model=create(settings, "model", partial=True),
         schedule=create(settings, "training"),
-        decoding=Decoding(**settings["decode"]),
+        decoding=create(settings, "decode"),
         vote=create(settings, "vote", partial=True) if settings.get("vote") else None,
         ap_order=settings["ap_order"],
         drop_unsettled=settings["drop_unsettled"],

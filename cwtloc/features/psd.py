@@ -56,6 +56,8 @@ class PSD(nn.Module):
         for batch in batches:
             centred = self.power(batch) - self.mean
             scatter.addmm_(centred.T, centred)
+        if scatter.is_mps:
+            scatter = scatter.cpu()  # Apple's GPUs have no eigendecomposition
         variances, axes = torch.linalg.eigh(scatter / max(1, len(signal) - 1))
         kept = min(self.projection.shape[1], len(variances))
         variances, axes = variances.flip(0)[:kept], axes.flip(1)[:, :kept]

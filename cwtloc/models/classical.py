@@ -1,5 +1,6 @@
 """scikit-learn's baselines, kept as tensors so that their checkpoints need no pickle."""
 
+import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -113,7 +114,8 @@ class ExtraTrees(Classical):
         nodes, thresholds, roots = [], [], [0]
         # One tree at a time: scikit-learn keeps nodes × places numbers, 100 MB a tree on a large site.
         for seed in torch.randint(2**31 - 1, (self.trees,)).tolist():
-            forest = ExtraTreesClassifier(n_estimators=1, random_state=seed).fit(values, labels)
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a class for every scan
+                forest = ExtraTreesClassifier(n_estimators=1, random_state=seed).fit(values, labels)
             tree = forest.estimators_[0].tree_
             children = np.stack([tree.children_left, tree.children_right])
             children = np.where(children < 0, np.arange(tree.node_count), children) + roots[-1]

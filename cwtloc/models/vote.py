@@ -30,6 +30,7 @@ class NeighbourVote(nn.Module):
     power: Tensor
     temperature: Tensor
     weight: Tensor
+    arithmetic: Tensor
 
     def __init__(
         self,
@@ -57,6 +58,7 @@ class NeighbourVote(nn.Module):
         self.register_buffer("places", torch.zeros(0, dtype=torch.long))
         for name, choices in (("power", powers), ("temperature", temperatures), ("weight", weights)):
             self.register_buffer(name, torch.tensor(float(choices[0])))
+        self.register_buffer("arithmetic", torch.tensor(0.0))
         self._laid_out: tuple[tuple[float, int], Tensor, Tensor] | None = None
 
     def remember(self, rssi: Tensor, places: Tensor) -> None:
@@ -66,6 +68,7 @@ class NeighbourVote(nn.Module):
         ordered = places[by_place]
         rank = torch.arange(len(rssi), device=rssi.device) - torch.searchsorted(ordered, ordered)
         kept = by_place[rank.argsort(stable=True)[: self.capacity]]
+        kept = kept[_distinct(rssi[kept], places[kept])]
         flat = rssi[kept].T.flatten()
         heard = (flat > FLOOR_DBM).nonzero()[:, 0]
         self.cells, self.readings, self.places = heard.int(), flat[heard].half(), places[kept]
@@ -106,10 +109,19 @@ class NeighbourVote(nn.Module):
         shares = (-distances / self.temperature).softmax(dim=1)
         if distances.shape[1] > self.neighbours:
             # Shares fall to zero at the edge of the list, so a tie for its last seat changes nothing.
-            shares = shares[:, :-1] - shares[:, -1:] + 1e-12
-            shares, places = shares / shares.sum(dim=1, keepdim=True), places[:, :-1]
-        return distances.new_zeros(distances.shape[0], self.num_places).scatter_add(1, places, shares)
+            shares = shares - shares[:, -1:]
+        # Where all tie, as for an empty scan, what is left is an even share for every place.
+        votes = distances.new_full((distances.shape[0], self.num_places), 1e-9).scatter_add(1, places, shares)
+        return votes / votes.sum(dim=1, keepdim=True)
 
     def blend(self, network: Tensor, vote: Tensor) -> Tensor:
-        """A weighted geometric mean, so that a place has to suit both. Neither has a veto."""
-        return torch.lerp((network + 1e-12).log(), (vote + VOTE_FLOOR).log(), self.weight).softmax(dim=1)
+        """A geometric mean wants a place to suit both; an arithmetic one averages their errors."""
+        geometric = torch.lerp((network + 1e-12).log(), (vote + VOTE_FLOOR).log(), self.weight).softmax(dim=1)
+        return torch.where(self.arithmetic > 0, torch.lerp(network, vote, self.weight), geometric)
+
+
+def _distinct(rssi: Tensor, places: Tensor) -> Tensor:
+    """One row number for each distinct scan of each place: a repeated scan gets no second vote."""
+    factors = torch.randint(2**40, rssi.shape[1:], device=rssi.device)
+    hashes, rows = (((16 * rssi).nan_to_num(1).long() * factors).sum(dim=1) + places).sort(stable=True)
+    return rows[hashes.diff(prepend=hashes[:1] - 1) != 0].sort().values

@@ -34,7 +34,7 @@ def accuracy(case: Case) -> Figure:
     axis.barh(rows, [shown(pool.mean(metric), metric) for pool in pools], 0.7, color=COLOURS[5], label="mean")
     seeds = [(shown(value, metric), row) for row in rows for value in pools[row].values(metric)]
     axis.scatter(*zip(*seeds, strict=True), s=9, color="black", label="each seed", clip_on=False)
-    figures = [(figure, row) for row in rows if (figure := published_accuracy(case, pools[row]))]
+    figures = [(value, row) for row in rows if (value := published_accuracy(case, pools[row]))]
     if figures:
         label = "published, on the paper's own survey"
         axis.scatter(*zip(*figures, strict=True), s=28, marker="D", facecolor="none", edgecolor=COLOURS[1], label=label)

@@ -22,7 +22,7 @@ SHADOWING_DB, SHADOWING_RANGE_M = 4.0, 2.0
 
 # Measured on month 1 of UJI Library; UJIIndoorLoc's scan noise is 3.5 dB. docs/data.md has the method.
 SCAN_NOISE_DB = 3.4
-VISIT_DRIFT_DB = 2.0
+VISIT_DRIFT_DB = 2.7
 MISSED_SHARE = 0.06
 SENSITIVITY_DBM = -94.0
 

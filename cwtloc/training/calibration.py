@@ -13,13 +13,14 @@ from cwtloc.training.pipeline import SCANS_PER_BATCH, Pipeline
 
 COVERAGE = 0.9
 WRONG_FLOOR_M = 4.0  # what a wrong floor costs when choosing: about one storey
-CLEAR_GAIN = 1.0  # standard errors by which a setting must beat the default
+CLEAR_GAIN = 2.0  # standard errors by which a setting must beat the default
 SCANS_PER_STRETCH = 10  # neighbouring scans are alike, so they count as one for that standard error
 SHARPNESSES = torch.logspace(-2, 3, 51, base=2)
 TUNED_BUFFERS = (
     "vote.power",
     "vote.temperature",
     "vote.weight",
+    "vote.arithmetic",
     "decoder.smoothing_m",
     "decoder.sharpness",
     "decoder.radius_scale",
@@ -37,18 +38,23 @@ def scan_costs(decoder: Decoder, probabilities: Tensor, truth: Truth) -> Tensor:
 
 
 @torch.no_grad()
-def calibrate(pipeline: Pipeline, rssi: Tensor, truth: Truth, smoothings: tuple[float, ...]) -> None:
-    """Set `TUNED_BUFFERS` from held-out (scans, access_points) dBm."""
+def calibrate(pipeline: Pipeline, rssi: Tensor, truth: Truth, smoothings: tuple[float, ...], optimistic: bool) -> None:
+    """Set `TUNED_BUFFERS` from held-out (scans, access_points) dBm.
+
+    Args:
+        optimistic: They share visits with training. They would favour a vote that memorises the
+            visit, which fails on the next one, so the vote keeps its defaults.
+    """
     pipeline.eval()
     decoder = pipeline.decoder
     probabilities = torch.cat([pipeline.network_probabilities(part) for part in rssi.split(SCANS_PER_BATCH)])
     if pipeline.vote is not None:
-        probabilities = _choose_vote(pipeline, rssi, probabilities, truth)
+        probabilities = _choose_vote(pipeline, rssi, probabilities, truth, optimistic)
     costs = []
     for smoothing in smoothings:
         decoder.smoothing_m.fill_(smoothing * decoder.spacing_m)
         costs.append(scan_costs(decoder, probabilities, truth))
-    decoder.smoothing_m.fill_(smoothings[_clear_winner(costs)] * decoder.spacing_m)
+    decoder.smoothing_m.fill_(smoothings[int(torch.stack(costs).mean(dim=1).argmin())] * decoder.spacing_m)
     _fit_confidence(decoder, probabilities, truth)
     _fit_radius(decoder, probabilities, truth)
 
@@ -64,20 +70,23 @@ def _clear_winner(costs: list[Tensor]) -> int:
     return int(bounds.argmax()) if bounds.max() > 1e-6 else 0
 
 
-def _choose_vote(pipeline: Pipeline, rssi: Tensor, network: Tensor, truth: Truth) -> Tensor:
+def _choose_vote(pipeline: Pipeline, rssi: Tensor, network: Tensor, truth: Truth, keep_defaults: bool) -> Tensor:
     vote = pipeline.vote
     assert vote is not None
     nearest = {}
 
-    def blended(power: float, temperature: float, weight: float) -> Tensor:
+    def blended(power: float, temperature: float, weight: float, arithmetic: bool) -> Tensor:
         vote.power.fill_(power)
         vote.temperature.fill_(temperature)
         vote.weight.fill_(weight)
+        vote.arithmetic.fill_(arithmetic)
         if power not in nearest:
             nearest[power] = vote.nearest(rssi)
         return vote.blend(network, vote.tally(*nearest[power]))
 
-    candidates = list(itertools.product(vote.powers, vote.temperatures, vote.weights))
+    candidates = list(itertools.product(vote.powers, vote.temperatures, vote.weights, (False, True)))
+    if keep_defaults:
+        return blended(*candidates[0])
     costs = [scan_costs(pipeline.decoder, blended(*candidate), truth) for candidate in candidates]
     return blended(*candidates[_clear_winner(costs)])
 

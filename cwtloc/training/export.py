@@ -25,6 +25,7 @@ from cwtloc.training.parts import TrainingSide
 from cwtloc.training.pipeline import Pipeline
 
 OPSET = 18
+VERIFIED_SCANS = 7
 
 
 class _Graph(nn.Module):
@@ -39,7 +40,8 @@ class _Graph(nn.Module):
 def export_model(learnt: Learnt, side: TrainingSide, path: Path, bluetooth: bool = False) -> dict[str, Any]:
     """Write the model atomically, and return its metadata."""
     metadata = _metadata(learnt, side) | {"bluetooth": bluetooth}
-    graph = _trace(copy.deepcopy(learnt.model.pipeline).cpu().eval(), len(learnt.model.access_points))
+    pipeline = copy.deepcopy(learnt.model.pipeline).cpu().eval()
+    graph = _trace(pipeline, len(learnt.model.access_points))
     _strip_provenance(graph)
     entries = {
         model_file.METADATA_KEY: json.dumps(metadata, allow_nan=False),
@@ -48,8 +50,19 @@ def export_model(learnt: Learnt, side: TrainingSide, path: Path, bluetooth: bool
     onnx.helper.set_model_props(graph, entries)
     with atomic_path(path) as scratch:
         scratch.write_bytes(model_file.seal(graph.SerializeToString()))
-        model_file.open_model(scratch)
+        _verify(scratch, pipeline, learnt.survey.readings(learnt.model.access_points, slice(VERIFIED_SCANS)))
     return metadata
+
+
+@torch.no_grad()
+def _verify(path: Path, pipeline: Pipeline, rssi: np.ndarray) -> None:
+    """No file is better than one that quietly answers differently."""
+    rssi = np.concatenate([rssi, np.full_like(rssi[:1], np.nan)])
+    names = ["probabilities", "position", "radius_m"]
+    outputs = model_file.open_model(path).session.run(names, {model_file.INPUT: rssi})
+    expected = pipeline(torch.from_numpy(rssi))["probabilities"].numpy()
+    if not (np.allclose(outputs[0], expected, atol=0.02) and all(np.isfinite(output).all() for output in outputs)):
+        raise UserError("The exported model disagrees with the trained one: try another model or feature.")
 
 
 def _trace(pipeline: Pipeline, num_access_points: int) -> onnx.ModelProto:
@@ -66,6 +79,9 @@ def _trace(pipeline: Pipeline, num_access_points: int) -> onnx.ModelProto:
                 dynamic_shapes=({0: "scans"},),
                 opset_version=OPSET,
                 dynamo=True,
+                # Its optimiser takes adding 1e-9 for adding nothing, which turns guarded divisions
+                # into NaN. onnxruntime optimises the graph when it loads.
+                optimize=False,
                 verbose=False,
             )
         except torch.onnx.OnnxExporterError as error:

@@ -75,7 +75,8 @@ def learn(side: TrainingSide, method: Method, make_trainer: TrainerFactory, logg
     model = learnt.model
     if len(validation):
         rssi = model.readings(validation)
-        calibrate(model.pipeline, rssi, truth_of(validation, model), method.decoding.smoothings)
+        truth = truth_of(validation, model)
+        calibrate(model.pipeline, rssi, truth, method.decoding.smoothings, side.holdout.optimistic)
         predictions = prediction_table(validation, model.answers(validation))
         if model.pipeline.vote is not None:
             distances = model.pipeline.vote.nearest(rssi)[0][:, 0].cpu().numpy()

@@ -1,17 +1,20 @@
 """Tables with a row per scan (wide) or a row per reading (long), as surveys."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from cwtloc.errors import UserError
 from cwtloc.survey.identifiers import canonical_identifier
 from cwtloc.survey.reading import limits, names
-from cwtloc.survey.reading.cells import parse_numbers
 from cwtloc.survey.reading.options import Reading, ReadOptions
 from cwtloc.survey.reading.roles import find_roles, read_labels
 from cwtloc.survey.reading.signals import looks_like_signal, read_signals
 from cwtloc.survey.reading.table import Column, Table
 from cwtloc.survey.survey import Survey, group_numbers
+
+_QUANTITY = re.compile(r"(-?\d+([.,]\d+)?(e-\d+)? ?%?)?")
 
 
 class NoSignalsError(UserError):
@@ -75,7 +78,7 @@ def _no_signals(table: Table, ignored: list[Column], bluetooth: bool, excluded: 
     if bluetooth or excluded:
         fix = "add --bluetooth" if bluetooth else "exclude fewer"
         return UserError(f"{table.source} has no access points left once Bluetooth and excluded ones are out: {fix}.")
-    numeric = [column for column in ignored if not parse_numbers(column)[1].any() and any(column.texts)]
+    numeric = [column for column in ignored if all(_QUANTITY.fullmatch(text) for text in column.texts)]
     numeric = [column for column in numeric if not names.names_other_quantity(column.name)]
     if len(numeric) > 1:
         read_signals(table, numeric)  # says so if they are percent or scaled
@@ -99,7 +102,7 @@ def _read_long(table: Table, roles: dict[str, Column], options: ReadOptions) -> 
         notes += bluetooth_note(table.source, int(is_bluetooth.sum()), "readings")
         kept &= ~is_bluetooth
 
-    signals = read_signals(table, [level], has_gaps=len(table) < (scans.max() + 1) * len(set(identifiers)))
+    signals = read_signals(table, [level], has_gaps=len(table) < (int(scans.max()) + 1) * len(set(identifiers)))
     readings = signals.values[0][level.codes]
     nameless = (identifiers == "")[bssid.codes] & ~np.isnan(readings)
     if nameless.any():

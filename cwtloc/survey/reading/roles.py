@@ -88,7 +88,7 @@ def read_labels(table: Table, roles: dict[str, Column]) -> tuple[pd.DataFrame, b
 
 
 def _are_degrees(table: Table, coordinates: pd.DataFrame, east: Column, north: Column) -> bool:
-    if coordinates.empty or (coordinates.abs().max() > (180, 90)).any():
+    if coordinates.empty or (coordinates.abs().max() > [180, 90]).any():
         return False  # projected, as in UJIIndoorLoc
     if (coordinates.max() - coordinates.min() > WIDEST_SITE_DEGREES).any():
         raise UserError(

@@ -88,7 +88,7 @@ def _fillers(tally: Counter[float], has_other_spelling: bool) -> list[float]:
         nearby = max((other for value, other in readings.items() if 0 < abs(value - candidate) <= 5), default=0)
         floods = count >= max(3 * commonest_other, 0.2 * total, 10)
         if candidate == 0 or candidate <= FLOOR_DBM:
-            is_filler = floods or (not has_other_spelling and count >= nearby)
+            is_filler = floods or (not has_other_spelling and count >= nearby and candidate >= WEAKEST_DBM)
             is_filler |= candidate in IMPOSSIBLE_FILLERS
         else:
             is_filler = candidate <= LENIENT_FLOOR_DBM and floods and not has_other_spelling

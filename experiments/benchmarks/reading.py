@@ -1,0 +1,23 @@
+"""`cwtloc predict` on 200,000 simulated scans of 2,000 APs, and on a tenth of them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from experiments.benchmarks.measuring import Result, run_cwtloc
+from experiments.benchmarks.synthetic import write_long, write_wide
+
+SCANS, POINTS, ACCESS_POINTS = 200_000, 1000, 2000
+
+
+def run(folder: Path) -> Iterator[Result]:
+    model, scans = folder / "model.onnx", folder / "scans.csv"
+    run_cwtloc("fit", write_long(scans, 6000, POINTS, ACCESS_POINTS), "-o", model, "training.max_steps=50")
+    for layout, write in (("long", write_long), ("wide", write_wide)):
+        (small, _), (large, memory) = (
+            run_cwtloc("predict", model, write(scans, count, POINTS, ACCESS_POINTS)) for count in (SCANS // 10, SCANS)
+        )
+        what = f"predict, 200,000 × 2,000, {layout} CSV"
+        yield Result(f"{what}, memory", memory, "GB", most=6)
+        yield Result(
+            f"{what}, time against a tenth", large / small, "×", most=12, detail=f"{small:.0f} s to {large:.0f} s"
+        )

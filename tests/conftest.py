@@ -1,0 +1,73 @@
+import os
+from pathlib import Path
+
+# Tests run side by side, a thread each.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from cwtloc import Locator
+from cwtloc.cli.main import main
+from cwtloc.survey.simulated import simulate
+from tests.helpers import MODEL
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def data_folder():
+    folder = os.environ.get("CWTLOC_DATA")
+    if not folder:
+        pytest.skip("set CWTLOC_DATA to the folder of public surveys")
+    return Path(folder)
+
+
+@pytest.fixture
+def find3(data_folder):
+    folder = data_folder.parent / "find3"
+    if not folder.is_dir():
+        pytest.skip("FIND3's sample scans are not beside CWTLOC_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def rooms():
+    return simulate("rooms")
+
+
+@pytest.fixture(scope="session")
+def locator():
+    return Locator.load(MODEL)
+
+
+@pytest.fixture
+def cwtloc(capfd, monkeypatch, tmp_path):
+    """Runs the command in this process, in a scratch folder. Returns its output and errors."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["cwtloc"])
+
+    def run(*arguments):
+        capfd.readouterr()
+        main([str(argument) for argument in arguments])
+        return capfd.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def refused(cwtloc, capfd):
+    """Runs a command that must fail with a message and no traceback. Returns the message."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            cwtloc(*arguments)
+        assert isinstance(stop.value.code, str)
+        assert "Traceback" not in capfd.readouterr().err
+        return stop.value.code
+
+    return run

@@ -1,0 +1,44 @@
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+ROOT = Path(__file__).parent.parent
+FIXTURES = Path(__file__).parent / "fixtures"
+MODEL = FIXTURES / "model-v1.onnx"
+QUICK = ("training.max_steps=8", "training.batch_size=16", "logger=csv")
+
+
+def wide_table(survey):
+    return pd.concat([survey.labels, pd.DataFrame(survey.rssi, columns=survey.access_points)], axis="columns")
+
+
+def heard(survey, row):
+    return {
+        name: float(level) for name, level in zip(survey.access_points, survey.rssi[row], strict=True) if level <= 0
+    }
+
+
+def scans_in(survey, room):
+    return [heard(survey, row) for row in np.flatnonzero(survey.labels["room"] == room)]
+
+
+def all_metrics(folder):
+    return [json.loads(path.read_text()) for path in sorted(Path(folder).rglob("metrics.json"))]
+
+
+def trained(survey, *overrides):
+    """What `cwtloc train` learns from the survey, with its training side and its test scans."""
+    from cwtloc.cli.config import compose_settings, make_experiment
+    from cwtloc.training.learn import learn
+    from cwtloc.training.run import PreparedRun
+
+    experiment = make_experiment(compose_settings([*QUICK, *overrides]), survey)
+    run = PreparedRun(experiment, export=False)
+    return learn(run.side, experiment.method, experiment.make_trainer), run.side, run.test
+
+
+def code_blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)

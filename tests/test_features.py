@@ -1,0 +1,106 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from sklearn.decomposition import PCA
+from torchvision.transforms.v2.functional import resize
+
+from cwtloc import augment, features
+from cwtloc.augment.copies import pooled_spread_db
+from cwtloc.features.baselines import padded_rectangle
+from cwtloc.features.order import order_access_points
+from cwtloc.survey.survey import Survey
+from cwtloc.wavelets import morse
+
+
+def signal_of(survey):
+    return features.PaperNormalisation()(torch.tensor(survey.rssi))
+
+
+def test_the_papers_normalisation():
+    rssi = torch.tensor([[float("nan"), -111, -110, -60, 0]])
+    np.testing.assert_allclose(features.PaperNormalisation()(rssi), [[0, 0, 1 / 12, 0.5, 1]], atol=1e-6)
+
+
+def test_a_large_scalogram_is_torchvisions_resize_scaled_to_one():
+    feature, signal = features.Scalogram(300, morse()), torch.rand(2, 300, generator=torch.manual_seed(0))
+    expected = resize(feature.cwt.magnitude(signal)[:, None], [24, 128], antialias=True)
+    torch.testing.assert_close(feature(signal), expected / expected.amax(dim=(1, 2, 3), keepdim=True))
+
+
+def test_an_empty_scan_has_an_empty_image_in_the_lowest_colour():
+    assert features.Scalogram(31, morse())(torch.zeros(1, 31)).abs().max() == 0
+    coloured = features.Scalogram(31, morse(), colormap="jet")(torch.zeros(1, 31))
+    assert coloured[0, :, 0, 0].tolist() == [0, 0, 0.5]
+
+
+def test_psd_matches_scikit_learns_whitened_pca(rooms):
+    feature, signal = features.PSD(31, morse()), signal_of(rooms)
+    feature.fit(signal)
+    power = feature.cwt.magnitude(signal).square().numpy()
+    windows = np.stack([power[..., start : start + 4].mean(axis=-1) for start in range(0, 31, 4)], axis=-1)
+    expected = PCA(16, whiten=True, svd_solver="full").fit_transform(windows.reshape(len(signal), -1).astype(float))
+    np.testing.assert_allclose(feature(signal), expected, atol=0.01)
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_psd_of_tiny_sites_is_finite(rooms, count):
+    feature, signal = features.PSD(count, morse()), signal_of(rooms)[:6, :count]
+    feature.fit(signal)
+    assert feature(signal).shape == (6, 16)
+    assert feature(signal).abs().max() < 10
+
+
+@pytest.mark.parametrize(("count", "shape"), [(520, (23, 23)), (31, (5, 8)), (7, (4, 4)), (2, (3, 4))])
+def test_padded_rectangles(count, shape):
+    assert padded_rectangle(count) == shape
+
+
+def test_the_fft_feature_matches_numpy(rooms):
+    signal = signal_of(rooms)
+    expected = np.abs(np.fft.fft(signal.numpy(), 40, norm="ortho")).reshape(-1, 1, 5, 8)
+    np.testing.assert_allclose(features.PaddedFFT(31)(signal), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("order", ["sorted", "shuffled", "similarity"])
+def test_ap_order_ignores_the_files_own(rooms, order):
+    names = list(rooms.access_points)
+    ordered = order_access_points(names, rooms.rssi, order, 0)
+    assert ordered == order_access_points(names[::-1], rooms.rssi[:, ::-1], order, 0)
+    assert sorted(ordered) == names
+
+
+def test_similarity_puts_co_heard_aps_together():
+    rssi = np.array([[-50, np.nan, -55, np.nan], [np.nan, -50, np.nan, -60]])
+    ordered = order_access_points(list("abcd"), rssi, "similarity", 0)
+    assert set(ordered[:2]) in ({"a", "c"}, {"b", "d"})
+
+
+def test_noise_is_as_large_as_the_spread_within_places():
+    rng = np.random.default_rng(0)
+    rssi = rng.normal(np.repeat([[-50, -70], [-80, -40]], 2000, axis=0), 2)
+    rssi[::5, 0] = np.nan
+    survey = Survey(rssi, ("a", "b"), pd.DataFrame({"room": np.repeat(["x", "y"], 2000)}))
+    added = augment.GaussianNoise().copies(survey, rng).rssi - survey.rssi
+    assert np.nanstd(added) == pytest.approx(2, rel=0.04)
+    assert np.array_equal(np.isnan(added), np.isnan(rssi))
+    assert pooled_spread_db(replace(survey, labels=pd.DataFrame({"x": range(4000), "y": 0.0}))) == 3
+
+
+def test_local_averages_stay_within_a_place():
+    survey = Survey(np.array([[-50], [-60], [-90]]), ("a",), pd.DataFrame({"room": ["x", "x", "y"]}))
+    assert augment.LocalAverage().copies(survey, np.random.default_rng(0)).rssi[:, 0].tolist() == [-55, -55, -90]
+
+
+def test_mixing_moves_the_label_as_far_as_the_readings():
+    torch.manual_seed(0)
+    mix = augment.PhoneVariation(noise_db=0, offset_db=0, slope=0, deafness_db=0, max_dropped=0, strays=0)
+    own, nearby = (
+        (torch.full((64, 5), dbm), torch.eye(2)[place].expand(64, 2)) for place, dbm in enumerate((-50.0, -70.0))
+    )
+    rssi, targets = mix(*own, lambda: nearby)
+    torch.testing.assert_close(rssi[:, 0], -50 - 20 * targets[:, 1])
+    assert 0.4 < targets[:, 1].max() <= 0.5
+    assert (own[0] == -50).all()

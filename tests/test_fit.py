@@ -1,0 +1,121 @@
+import io
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pandas as pd
+import pytest
+
+from cwtloc.evaluation.predictions import prediction_table
+from cwtloc.evaluation.scores import score
+from cwtloc.survey import public, simulated
+from cwtloc.training.export import export_model
+from tests.helpers import ROOT, trained, wide_table
+
+SHORT = "training.max_steps=150"
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        "features=scalogram model=cnn features.colormap=jet",
+        "features=psd model=ann",
+        "features=rssi_cwt model=cnn_dense15 wavelet=morlet_real",
+        "features=rssi_fft model=resnet18",
+        "experiment=soro_lee features=rssi_image",
+        "experiment=recommended_wavelet",
+        "features=scalogram model=cnn large",
+    ],
+)
+def test_the_exported_model_agrees_with_torch(tmp_path, overrides):
+    """On real scans where the public sets are at hand. A large site takes the convolution route."""
+    words = overrides.removesuffix(" large").split()
+    if "CWTLOC_DATA" in os.environ:
+        survey = public.tampere() if "large" in overrides else public.library_small()
+        survey = survey.take(np.arange(0, len(survey), 9))
+    else:
+        survey = simulated.simulate("rooms")
+        if "large" in overrides:
+            survey = replace(survey, rssi=np.tile(survey.rssi, 5), access_points=tuple(map(str, range(155))))
+    learnt, side, test = trained(survey, *words)
+    export_model(learnt, side, tmp_path / "model.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    names = ("probabilities", "position", "confidence", "radius_m")
+    test = test.take(np.arange(11))
+    test.rssi[0] = np.nan
+    expected, rssi = learnt.model.outputs(test, names), test.readings(learnt.model.access_points)
+    for rows in (slice(0, 1), slice(1, None)):
+        for name, values in zip(names, session.run(names, {"rssi": rssi[rows]}), strict=True):
+            np.testing.assert_allclose(
+                values, expected[name][rows], rtol=2e-3, atol=1e-5 if name == "probabilities" else 1e-2
+            )
+    content = (tmp_path / "model.onnx").read_bytes()
+    assert not any(text.encode() in content for text in (str(ROOT), str(tmp_path), "site-packages"))
+    assert [path.name for path in tmp_path.iterdir()] == ["model.onnx"]
+
+
+def test_find3s_sample_from_fit_to_predict(cwtloc, find3):
+    output = cwtloc("fit", find3 / "learn.jsons", "-o", "home.onnx").out
+    assert "the last scans of each place" in output
+    assert "optimistic" in output
+    answers = pd.read_csv(io.StringIO(cwtloc("predict", "home.onnx", find3 / "track.jsons").out))
+    assert (answers["room"] == (find3 / "track-labels.txt").read_text().splitlines()).mean() >= 0.9
+
+
+def test_degrees_odd_names_and_coordinates_for_only_some_scans(cwtloc, rooms):
+    table = wide_table(rooms).assign(lon=11.5 + rooms.labels["x"] / 74_000, lat=48.1 + rooms.labels["y"] / 111_000)
+    table["room"] = table["room"].replace({"R1": "007", "R2": "NA", "R3": "=Küche"})
+    survey = table.drop(columns=["x", "y"])
+    survey.loc[(survey.index % 3 == 0) | (survey["room"] == "R5"), ["lon", "lat"]] = np.nan
+    survey.to_csv("survey.csv", index=False)
+    output = cwtloc("fit", "survey.csv", "-o", "model.onnx", SHORT).out
+    assert "held-out visits" in output
+    assert "No scan gives coordinates in R5" in output
+    text = cwtloc("predict", "model.onnx", "survey.csv").out
+    answers = pd.read_csv(io.StringIO(text), dtype={"room": str}, keep_default_na=False, na_values=[""])
+    assert (answers["room"] == table["room"].replace("=Küche", "'=Küche")).mean() > 0.9
+    assert answers["x"].isna().equals(answers["room"] == "R5")
+    assert np.hypot(74_000 * (answers["x"] - table["lon"]), 111_000 * (answers["y"] - table["lat"])).mean() < 2
+
+
+@pytest.mark.parametrize("counts", [(6, 6), (1, 1), (1, 20, 20), (150, 3)])
+def test_tiny_and_lopsided_surveys(counts):
+    from cwtloc.cli.config import compose_settings, make_experiment
+    from cwtloc.training.learn import learn
+    from cwtloc.training.parts import hold_out_validation, numbered
+
+    whole = simulated.simulate("points")
+    whole = replace(whole, labels=whole.labels[["room", "visit"]])
+    rows = [np.flatnonzero(whole.labels["room"] == room) for room in ("R1", "R3", "R5")[: len(counts)]]
+    survey = numbered(
+        whole.take(np.concatenate([own[:count] for own, count in zip(rows, counts, strict=True)])), "room"
+    )
+    experiment = make_experiment(compose_settings(["experiment=recommended", SHORT]), survey)
+    side = hold_out_validation(survey, "room", experiment.rule, experiment.method)
+    model = learn(side, experiment.method, experiment.make_trainer).model
+    for own in rows:
+        later = whole.take(own[-75:])
+        assert score(prediction_table(later, model.answers(later)))["room_accuracy"] > 0.7
+
+
+def test_confidence_and_radius_hold_on_new_visits():
+    learnt, _, test = trained(
+        simulated.simulate("points"), "experiment=recommended", "task=point", SHORT, "training.batch_size=128"
+    )
+    metrics = score(prediction_table(test, learnt.model.answers(test)))
+    assert metrics["point_accuracy"] > 0.7
+    assert metrics["calibration_error"] < 0.1
+    assert 0.8 < metrics["radius_coverage"] < 0.97
+
+
+def test_refusals_leave_files_as_they_were(refused, rooms):
+    wide_table(rooms).drop(columns=["x", "y"]).query("room == 'R1'").to_csv("one.csv", index=False)
+    wide_table(rooms).drop(columns=["x", "y", "room"]).to_csv("unlabelled.csv", index=False)
+    Path("model.onnx").write_text("the old model")
+    assert "all come from one room" in refused("fit", "one.csv", "-o", "model.onnx")
+    assert "--column NAME=room" in refused("fit", "unlabelled.csv", "-o", "model.onnx")
+    assert "no file" in refused("fit", "missing.csv", "-o", "model.onnx")
+    assert "is not a model" in refused("fit", "unlabelled.csv", "-o", "one.csv")
+    assert Path("model.onnx").read_text() == "the old model"

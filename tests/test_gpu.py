@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+import torch
+
+from cwtloc.cli.config import compose_settings, make_experiment
+from cwtloc.training.datamodule import FingerprintDataModule
+from cwtloc.training.learn import build
+from cwtloc.training.module import PlaceClassifier
+from cwtloc.training.parts import numbered
+from cwtloc.wavelets import CWT, centre_frequencies, morse
+from tests.helpers import trained
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+METHODS = ["experiment=A", "experiment=C", "experiment=recommended_wavelet"]
+
+
+def stepper(survey, method, device):
+    experiment = make_experiment(compose_settings([method]), survey)
+    model, scans, places = build(numbered(survey, experiment.task), experiment.task, experiment.method)
+    model.pipeline.to(device)
+    data = FingerprintDataModule(model, experiment.method, scans, places, scans.take(np.arange(0)))
+    module = PlaceClassifier(model.pipeline, experiment.method, 10).to(device)
+    return lambda: module.training_step(data.training_batch(), 0).backward()
+
+
+@needs_gpu
+@pytest.mark.parametrize("length", [31, 520])
+def test_the_transform_agrees_with_the_cpu(length):
+    cwt, signal = CWT(morse(), length, centre_frequencies(length)), torch.rand(8, length)
+    expected = cwt.magnitude(signal)
+    torch.testing.assert_close(cwt.cuda().magnitude(signal.cuda()).cpu(), expected, atol=1e-4, rtol=0)
+
+
+@needs_gpu
+@pytest.mark.parametrize("method", METHODS)
+def test_training_takes_the_gpu_by_itself(rooms, method):
+    learnt, _, test = trained(rooms, method)
+    assert learnt.model.pipeline.device.type == "cuda"
+    assert learnt.model.answers(test).notna().all(axis=None)
+
+
+@needs_gpu
+@pytest.mark.parametrize("method", METHODS)
+def test_a_step_never_waits_for_the_host(rooms, method):
+    step = stepper(rooms, method, "cuda")
+    step()
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        step()
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_step_reads_no_tensor_back(rooms, method, monkeypatch):
+    """The part of that promise which a CPU can check."""
+    step = stepper(rooms, method, "cpu")
+    for name in ("item", "tolist", "numpy", "cpu", "nonzero", "__bool__", "__float__", "__int__"):
+        monkeypatch.setattr(torch.Tensor, name, None)
+    step()

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+import torch
+from scipy.spatial.distance import cdist
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.neighbors import KNeighborsClassifier
+
+from cwtloc import models
+from cwtloc.models.decoder import Decoder
+
+
+@pytest.mark.parametrize("network", [models.CNN, models.ANN, models.MLP, models.ResNet18])
+@pytest.mark.parametrize("shape", [(1, 21, 31), (1, 5, 8), (16,), (7,), (1, 1, 1), (5, 1, 31)])
+def test_every_network_takes_every_feature(network, shape):
+    assert network(shape, 3)(torch.rand(2, *shape)).shape == (2, 3)
+
+
+@pytest.mark.parametrize("depth", range(10, 31))
+def test_depth_counts_each_operation(depth):
+    layers = [layer for layer in models.CNN((1, 5, 8), 3, depth) if "latten" not in type(layer).__name__]
+    assert len(layers) + 1 == depth  # the softmax is applied outside
+
+
+def test_the_literal_reading_has_fifteen_dense_layers():
+    assert sum(isinstance(layer, torch.nn.Linear) for layer in models.CNN((1, 5, 8), 3, dense_layers=15)) == 15
+
+
+@pytest.fixture
+def samples():
+    values = torch.rand(150, 6, generator=torch.manual_seed(0))
+    return values[:100], (values[:100, 0] + values[:100, 1] > 1).long(), values[100:]
+
+
+def test_trees_as_tensors_match_scikit_learn(samples):
+    train, labels, test = samples
+    trees = models.ExtraTrees((6,), 2, trees=5)
+    torch.manual_seed(1)
+    trees.fit(train, labels, test[:0], None)
+    seeds = torch.randint(2**31 - 1, (5,), generator=torch.manual_seed(1)).tolist()
+    expected = [ExtraTreesClassifier(1, random_state=seed).fit(train, labels).predict_proba(test) for seed in seeds]
+    np.testing.assert_allclose(trees(test).softmax(dim=1), np.mean(expected, axis=0), atol=1e-6)
+
+
+def test_knn_takes_the_k_that_validation_prefers(samples):
+    train, labels, test = samples
+    expected = torch.tensor(KNeighborsClassifier(9, metric="braycurtis").fit(train, labels).predict_proba(test))
+    knn = models.NearestNeighbours((6,), 2, "sorensen")
+    knn.fit(train, labels, test, lambda votes: float((votes - expected).abs().sum()))
+    assert (knn.k, knn.power) == (9, 1)
+    np.testing.assert_allclose(knn(test).softmax(dim=1), expected, atol=2e-3)
+
+
+def test_the_vote_finds_the_sorensen_neighbours(rooms):
+    vote, rssi = models.NeighbourVote(31, 200, neighbours=5, powers=[2]), torch.tensor(rooms.rssi)
+    vote.remember(rssi[:200].repeat(2, 1), torch.arange(200).repeat(2))  # a repeat gets no second vote
+    levels = np.nan_to_num(rooms.rssi + 105) ** 2
+    expected = cdist(levels[200:], levels[:200], "braycurtis")
+    distances, places = vote.nearest(rssi[200:])
+    np.testing.assert_allclose(distances, np.sort(expected)[:, :6], atol=1e-5)
+    assert places[:, 0].tolist() == expected.argmin(axis=1).tolist()
+
+
+def test_a_capped_vote_keeps_rare_places(rooms):
+    vote = models.NeighbourVote(31, 2, max_references=10)
+    vote.remember(torch.tensor(rooms.rssi), (torch.arange(225) < 3).long())
+    assert vote.places.bincount().tolist() == [7, 3]
+
+
+def decode(positions, levels, probabilities, labels=None, **settings):
+    decoder = Decoder(torch.tensor(positions), torch.tensor(levels), torch.tensor(labels or levels), **settings)
+    return decoder(torch.tensor([probabilities]))
+
+
+def test_the_floor_is_decided_before_the_position_and_outliers_are_ignored():
+    positions = [[50.0, 50.0], [0, 0], [0, 0], [30, 0]]
+    outputs = decode(positions, [0, 1, 1, 1], [0.4, 0.28, 0.27, 0.05], anywhere=True, spacing_m=0.1)
+    assert outputs["place"] == 1
+    assert outputs["position"].norm() < 0.1
+    assert outputs["confidence"].item() == pytest.approx(0.6)
+
+
+def test_soro_and_lee_average_the_likeliest_points():
+    outputs = decode([[0.0, 0.0], [4, 0], [0, 9]], [0, 0, 0], [0.6, 0.3, 0.1], anywhere=False, spacing_m=1, top_k=2)
+    np.testing.assert_allclose(outputs["position"], [[4 / 3, 0]], atol=1e-5)
+
+
+def test_scans_without_coordinates_vote_for_their_rooms_points():
+    positions = [[np.nan, np.nan], [0.0, 0.0], [20, 0]]
+    outputs = decode(positions, [0, 0, 0], [0.89, 0.01, 0.1], [0, 0, 1], anywhere=True, spacing_m=0.1)
+    assert outputs["position"].norm() < 0.1

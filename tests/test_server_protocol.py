@@ -1,0 +1,199 @@
+import json
+import socket
+import time
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+from websockets.exceptions import InvalidStatus
+
+from cwtloc.server import settings
+from tests.helpers import scans_in
+from tests.serving import WITH_MODEL, serving
+
+pytestmark = pytest.mark.xdist_group("protocol")
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("server"), *WITH_MODEL, "--open-data") as running:
+        yield running
+
+
+@pytest.fixture
+def scan(rooms):
+    return scans_in(rooms, "R1")[0]
+
+
+def test_android(server, scan):
+    """An address ending in a slash, names as typed, an empty label, and a socket that says Hello."""
+    with server.socket("family=Home&device=Pixel", "//ws", origin="null") as frames:
+        frames.send("Hello")
+        body = {
+            "f": " Home",
+            "d": "Pixel",
+            "l": "",
+            "t": 1700000000123,
+            "s": {"wifi": scan, "bluetooth": {}},
+            "gps": {},
+        }
+        reply = server.http.post(f"{server.address}//data", json=body)
+        assert reply.json() == {"success": True, "message": "inserted data"}
+        frame = json.loads(frames.recv(10))
+    sensors = {"t": 1700000000123, "f": "home", "d": "pixel", "s": body["s"], "gps": {}}
+    assert (frame["sensors"], frame["time"], frame["location"]) == (sensors, 1700000000123, "R1")
+    shares = [guess["probability"] for guess in frame["guesses"]]
+    assert shares == sorted(shares, reverse=True)
+    with server.socket("family=home&device=pixel") as frames:
+        assert json.loads(frames.recv(10)) == frame
+    assert "<title>cwtloc" in server.http.get("/view/location/home/pixel").text
+    secret = urlsplit(server.address).path
+    assert secret == secret.lower()
+    assert "http" not in secret
+
+
+def test_esp(server, scan):
+    """No secret, upper-case MACs, uptime in seconds, and two CRLFs past the body."""
+    body = json.dumps(
+        {"d": "esp-1a2b", "f": "home", "t": 42, "s": {"wifi": {mac.upper(): dbm for mac, dbm in scan.items()}}}
+    )
+    url = urlsplit(server.address)
+    with socket.create_connection((url.hostname, url.port), timeout=10) as connection:
+        head = f"POST /data HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n"
+        connection.sendall(f"{head}\r\n{body}\r\n\r\n".encode())
+        assert connection.makefile().readline().strip() == "HTTP/1.1 200 OK"
+    data = server.get("/api/v1/location_basic/home/ESP-1A2B")["data"]
+    assert (data["loc"], data["gps"]) == ("R1", {"lat": -1, "lon": -1})
+    assert data["seen"] < 60
+
+
+def test_the_command_line_scanner_and_a_family_with_no_model(server, scan):
+    """Only the enabled kind, no content type, equal timestamps, and a GPS fix that is no label."""
+    body = {
+        "f": "new",
+        "d": "laptop",
+        "l": "Den",
+        "t": 1700000000000,
+        "s": {"wifi": scan},
+        "gps": {"lat": 1.0, "lon": 2.0},
+        "x": 1,
+    }
+    with server.socket("family=new&device=all") as frames:
+        for _ in range(2):
+            assert server.http.post("/data", content=json.dumps(body)).json()["success"]
+        frame = json.loads(frames.recv(10))
+    assert frame["guesses"] == [{"location": "?", "probability": 1}]
+    stored = {
+        "t": 1700000000000,
+        "f": "new",
+        "d": "laptop",
+        "l": "den",
+        "s": {"wifi": scan, "bluetooth": {}},
+        "gps": {},
+    }
+    assert frame["sensors"] == stored
+    assert server.get("/api/v1/data/new")["data"] == [stored, stored]
+    assert server.get("/api/v1/devices/new")["devices"] == ["laptop"]
+    assert not server.get("/api/v1/location/new/laptop")["success"]
+
+
+def test_old_find(server, scan):
+    readings = [{"mac": mac, "rssi": dbm} for mac, dbm in scan.items()]
+    body = {
+        "group": "old",
+        "username": "u",
+        "location": "hall",
+        "timestamp": 1439596533831 * 10**6,
+        "wifi-fingerprint": readings,
+    }
+    assert all(server.http.post(path, json=body).json()["success"] for path in ("/learn", "/track"))
+    assert [(each["l"], each["t"]) for each in server.get("/api/v1/data/old")["data"]] == [("hall", 1439596533831)]
+
+
+def test_classify_is_unsmoothed_and_like_justsave_pushes_nothing(server, rooms):
+    with server.socket("family=home&device=walker") as frames:
+        for scan in scans_in(rooms, "R1")[:4]:
+            server.send(scan, device="walker")
+            frames.recv(10)
+        analysis = server.send(scans_in(rooms, "R5")[0], "/classify", device="walker")["analysis"]
+        server.send(scans_in(rooms, "R5")[1], "/data?justsave=1", device="walker")
+        assert server.get("/api/v1/location_basic/home/walker")["data"]["loc"] == "R1"
+        server.send({"stranger": -50}, device="walker", t=1234)
+        frame = json.loads(frames.recv(10))
+    assert (frame["time"], frame["location"]) == (1234, "?")
+    assert (
+        analysis["guesses"][0]["location"]
+        == analysis["location_names"][analysis["predictions"][0]["locations"][0]]
+        == "R5"
+    )
+
+
+def test_queries(server, scan):
+    server.send(scan, device="asked")
+    assert server.get("/api/v1/location/home/asked")["analysis"]["guesses"][0]["location"] == "R1"
+    assert {each["device"]: each for each in server.get("/api/v1/locations/home")["locations"]}["asked"]["prediction"][
+        "location"
+    ] == "R1"
+    groups = {group["location"]: group for group in server.get("/api/v1/by_location/home")["locations"]}
+    assert "asked" in [device["device"] for device in groups["R1"]["devices"]]
+    assert server.get("/api/v1/by_location/home", num_scanners=500)["locations"] == []
+    assert (
+        server.http.get("/ping", headers={"origin": "http://dashboard"}).headers["access-control-allow-origin"] == "*"
+    )
+    assert abs(int(server.http.get("/now").text) / 1000 - time.time()) < 60
+    for reply in (server.http.get("/api/v1/efficacy/home"), server.http.post("/passive")):
+        assert reply.status_code == 200
+        assert "not offered" in reply.json()["message"]
+    reply = server.http.get("/api/v1/location/nobody/x")
+    assert (reply.status_code, reply.json()["success"]) == (200, False)
+
+
+def test_the_json_api(server, scan, locator):
+    fix, answer = locator.locate(scan), server.post("/api/locate", device="api", wifi=scan)
+    assert (answer["room"], answer["x"], answer["radius_m"]) == (fix.room, fix.x, fix.radius_m)
+    assert server.get("/api/location", family="home", device="api")["y"] == fix.y
+    assert server.post("/api/learn", family="api", device="a", wifi=scan, x=1.5, y=2, floor=-1)["success"]
+    assert server.get("/api/v1/data/api")["data"][0]["place"] == {"x": 1.5, "y": 2, "floor": "-1"}
+    assert "both x and y" in server.post("/api/learn", device="a", wifi=scan, x=1)["message"]
+    assert "gps" in server.post("/api/learn", device="a", wifi=scan, room="r", gps={})["message"]
+    assert {"/api/learn", "/api/locate", "/data"} <= server.get("/openapi.json")["paths"].keys()
+
+
+GOOD = {"f": "home", "d": "d", "s": {"wifi": {"a": -50}}}
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "words"),
+    [
+        ("{", 400, "not a scan"),
+        ("[" * 100_000, 400, "not a scan"),
+        (GOOD | {"t": "now"}, 400, "whole number"),
+        (GOOD | {"f": 5}, 400, "text"),
+        (GOOD | {"s": {"wifi": {"a": float("nan")}}}, 400, "number"),
+        (GOOD | {"f": " "}, 200, "family is missing"),
+        (GOOD | {"t": -1}, 200, "negative"),
+        (GOOD | {"s": {"wifi": {}}}, 200, "from 1 to"),
+        (GOOD | {"s": {"wifi": {"a": 80}}}, 200, "dBm"),
+        (GOOD | {"d": "\ud800"}, 200, "broken Unicode"),
+        (GOOD | {"l": "x" * 101}, 200, "100 characters"),
+        (GOOD | {"s": {"wifi": dict.fromkeys(map(str, range(1001)), -50)}}, 200, "1,000 readings"),
+        (" " * (settings.MAX_BODY_BYTES + 1), 413, "limit"),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_refusals(server, body, status, words):
+    reply = server.http.post("/data", content=body if isinstance(body, str) else json.dumps(body))
+    assert (reply.status_code, reply.json()["success"]) == (status, False)
+    assert words in reply.json()["message"]
+
+
+def test_only_posting_data_is_open(server):
+    bare = server.address.rpartition("/")[0]
+    for path in ("/", "/ping", "/data", "/openapi.json", "/static/app.js", "/api/v1/data/home", "/wrong/ping"):
+        assert httpx.get(bare + path, trust_env=False).status_code == 404
+    assert httpx.post(f"{bare}/classify", json=GOOD, trust_env=False).status_code == 404
+    with pytest.raises(InvalidStatus, match="403"):
+        replace(server, address=bare).socket()
+    with pytest.raises(InvalidStatus, match="400"):
+        server.socket("family=home")
