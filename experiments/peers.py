@@ -19,8 +19,8 @@ def best_peer(train: Survey, held_out: Survey, task: str) -> float:
     """The lowest mean error in metres, or for rooms the lowest share wrong, of kNN and extra trees."""
     names = train.heard_access_points()
     if task == "room":
-        rooms, targets = np.unique(train.labels["room"], return_inverse=True)
-        targets = np.eye(len(rooms))[targets]
+        rooms, numbers = np.unique(train.labels["room"], return_inverse=True)
+        targets = np.eye(len(rooms))[numbers]
     else:
         targets = train.coordinates()
 

@@ -38,9 +38,11 @@ class Server:
 
 @contextmanager
 def serving(folder, *options):
-    with running_server(str(folder), *options) as (address, process):
-        with httpx.Client(base_url=address, trust_env=False, timeout=300) as http:
-            yield Server(address, psutil.Process(process.pid), http)
+    with (
+        running_server(str(folder), *options) as (address, process),
+        httpx.Client(base_url=address, trust_env=False, timeout=300) as http,
+    ):
+        yield Server(address, psutil.Process(process.pid), http)
 
 
 def wait_for(condition, seconds=300):

@@ -102,5 +102,5 @@ def test_mixing_moves_the_label_as_far_as_the_readings():
     )
     rssi, targets = mix(*own, lambda: nearby)
     torch.testing.assert_close(rssi[:, 0], -50 - 20 * targets[:, 1])
-    assert 0.4 < targets[:, 1].max() <= 0.5
+    assert 0.6 < targets[:, 1].max() <= 0.7
     assert (own[0] == -50).all()

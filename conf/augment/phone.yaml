@@ -4,5 +4,5 @@ offset_db: 5
 slope: 0.1
 deafness_db: 20
 max_dropped: 0.25
-max_mixed: 0.5
+max_mixed: 0.7
 strays: 1

@@ -8,3 +8,4 @@ hydra:
       experiment: recommended
       data: uji,wifine,library,library_later,tampere,uci
       seed: 0,1,2
+      export: true

@@ -33,7 +33,7 @@ class PhoneVariation(nn.Module):
         slope: float = 0.1,
         deafness_db: float = 20.0,
         max_dropped: float = 0.25,
-        max_mixed: float = 0.5,
+        max_mixed: float = 0.7,
         strays: float = 1.0,
     ) -> None:
         super().__init__()

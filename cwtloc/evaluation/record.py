@@ -19,7 +19,7 @@ from cwtloc.files import atomic_path, csv_text, write_json
 RECORD_FORMAT = 1
 RECORD, METRICS, PREDICTIONS, SAMPLES = "record.json", "metrics.json", "predictions.csv", "samples.npz"
 CONFIG, CHECKPOINT, MODEL = "config.yaml", "model.ckpt", "model.onnx"
-CONFUSION, PER_CLASS = "confusion.csv", "per_class.csv"
+CONFUSION, PER_CLASS, CURVES = "confusion.csv", "per_class.csv", "curves"
 SUPERSEDED = "superseded"
 
 
@@ -78,7 +78,7 @@ def set_aside(folder: Path) -> Path:
     numbered = (folder / SUPERSEDED / str(number) for number in itertools.count(1))
     target = next(path for path in numbered if not path.exists())
     target.mkdir(parents=True)
-    for name in (RECORD, METRICS, PREDICTIONS, SAMPLES, CONFIG, CHECKPOINT, MODEL, CONFUSION, PER_CLASS):
+    for name in (RECORD, METRICS, PREDICTIONS, SAMPLES, CONFIG, CHECKPOINT, MODEL, CONFUSION, PER_CLASS, CURVES):
         if (folder / name).exists():
             shutil.move(folder / name, target / name)
     return target

@@ -51,7 +51,7 @@ class PSD(nn.Module):
     def fit(self, signal: Tensor) -> None:
         """Fit the PCA batch by batch, so that memory does not grow with the number of scans."""
         batches = signal.split(FIT_BATCH)
-        self.mean.copy_(sum(self.power(batch).sum(dim=0) for batch in batches) / len(signal))
+        self.mean.copy_(torch.stack([self.power(batch).sum(dim=0) for batch in batches]).sum(dim=0) / len(signal))
         scatter = signal.new_zeros(len(self.mean), len(self.mean))
         for batch in batches:
             centred = self.power(batch) - self.mean

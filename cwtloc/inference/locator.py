@@ -88,6 +88,7 @@ class Locator:
         self._all_outputs = [*self._outputs, "label_probabilities", "level_probabilities"]
         names = self.places.table.reindex(columns=list(NAMES)).astype(object)
         self._names: list[dict[str, Any]] = names.where(names.notna(), None).to_dict("records")
+        self.rooms: list[str] = sorted({names["room"] for names in self._names} - {None})
         self._place_of_label = np.unique(self.places.labels, return_index=True)[1]
 
     @classmethod

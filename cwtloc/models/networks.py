@@ -65,7 +65,7 @@ class CNN(nn.Sequential):
             layers += [nn.Linear(size, hidden), nn.ReLU(), nn.BatchNorm1d(hidden)][:count]
             size = hidden
         super().__init__(*layers, nn.Dropout(dropout), nn.Linear(size, num_places))
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]  # pooling is far quicker so
+        self.to(memory_format=torch.channels_last)  # pooling is far quicker so
 
 
 class ANN(nn.Sequential):

@@ -116,7 +116,8 @@ def compare(cases: list[Case], first: str, second: str) -> list[Finding]:
             findings.append(Finding(f"{wanted[0]} beats {wanted[1]}", case, *pair, case.difference(*pair)))
     if not findings:
         raise UserError(
-            f"{wanted[0]} and {wanted[1]} were never tested on the same scans: run both with the same data, task and split."
+            f"{wanted[0]} and {wanted[1]} were never tested on the same scans: "
+            "run both with the same data, task and split."
         )
     return findings
 

@@ -78,7 +78,8 @@ def floor_plan(case: Case, pool: Pool) -> Figure:
                 bend = {"connectionstyle": "arc3,rad=0.4"} if case.task == "point" else {}
                 axis.annotate("", end, start, arrowprops={**arrow, **bend, "shrinkA": 0, "shrinkB": 0})
         axis.update_datalim(lines[picked].reshape(-1, 2))
-        axis.scatter(*np.unique(lines[picked, 0], axis=0).T, s=10, color=COLOURS[0], zorder=4)
+        xs, ys = np.unique(lines[picked, 0], axis=0).T
+        axis.scatter(xs, ys, s=10, color=COLOURS[0], zorder=4)
         sampled = f", {len(picked)} of {len(lines):,} drawn" if len(picked) < len(lines) else ""
         axis.set(xlabel="x, m", ylabel="y, m", title=(f"{floor}{sampled}" if len(floors) > 1 else sampled[2:]))
         axis.set_aspect("equal", adjustable="datalim")

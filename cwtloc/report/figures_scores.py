@@ -32,12 +32,13 @@ def accuracy(case: Case) -> Figure:
     axis, metric = figure.axes[0], case.metric
     rows = range(len(pools))
     axis.barh(rows, [shown(pool.mean(metric), metric) for pool in pools], 0.7, color=COLOURS[5], label="mean")
-    seeds = [(shown(value, metric), row) for row in rows for value in pools[row].values(metric)]
-    axis.scatter(*zip(*seeds, strict=True), s=9, color="black", label="each seed", clip_on=False)
+    values, heights = np.array([(value, row) for row in rows for value in pools[row].values(metric)]).T
+    axis.scatter(shown(values, metric), heights, s=9, color="black", label="each seed", clip_on=False)
     figures = [(value, row) for row in rows if (value := published_accuracy(case, pools[row]))]
     if figures:
         label = "published, on the paper's own survey"
-        axis.scatter(*zip(*figures, strict=True), s=28, marker="D", facecolor="none", edgecolor=COLOURS[1], label=label)
+        values, heights = np.array(figures).T
+        axis.scatter(values, heights, s=28, marker="D", facecolor="none", edgecolor=COLOURS[1], label=label)
     axis.set(xlabel=METRIC_TITLES[metric], xlim=(0, 100 if case.higher_is_better else None))
     figure.legend(loc="outside lower center", ncols=3)
     return figure

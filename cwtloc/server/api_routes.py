@@ -1,7 +1,7 @@
 """cwtloc's own JSON API, which adds coordinates, floors and a radius."""
 
 import time
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
@@ -30,7 +30,7 @@ class Place(BaseModel):
     floor: str | None = None
     building: str | None = None
 
-    def label(self) -> dict[str, object]:
+    def label(self) -> dict[str, Any]:
         place = cleaned_place(self.model_dump(include=set(Place.model_fields)))
         if "room" not in place and "x" not in place:
             raise Refusal("A label needs a room, or x and y.")
@@ -43,7 +43,7 @@ class ScanToLocate(Request):
     bluetooth: dict[str, Dbm] = {}
     time: int = Field(0, ge=0, lt=2**63, description="Unix milliseconds; the server's time if 0.")
 
-    def scan(self, place: dict[str, object]) -> Scan:
+    def scan(self, place: dict[str, Any]) -> Scan:
         sensors = {
             kind: {canonical_identifier(name): level for name, level in readings.items()}
             for kind, readings in (("wifi", self.wifi), ("bluetooth", self.bluetooth))

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from fastapi import APIRouter, Query
 from fastapi import Request as HttpRequest
 from fastapi.responses import HTMLResponse, Response
@@ -57,7 +58,7 @@ def _on_plan(family: Family, x: float | None, y: float | None) -> tuple[float | 
     """Plans are in metres, also for a model in degrees."""
     if x is None or y is None or not (family.locator and family.locator.metadata["degrees"]):
         return x, y
-    east, north = family.locator.places.frame.to_metres([x, y]).tolist()
+    east, north = family.locator.places.frame.to_metres(np.array([x, y])).tolist()
     return east, north
 
 
@@ -114,12 +115,11 @@ def page_routes(hub: Hub) -> APIRouter:
                 "checks": rows(connection, f"{checks} WHERE family = ?", group.name)[0],
             }
 
-        table = group.locator.places.table if group.locator else {}
         return await hub.database.read(stored) | {
             "families": names,
             "family": group.name,
             "has_model": group.locator is not None,
-            "rooms": sorted({room for room in table.get("room", ()) if isinstance(room, str)}),
+            "rooms": group.locator.rooms if group.locator else [],
             "devices": [_device_state(hub, group, name, device) for name, device in sorted(group.devices.items())],
         }
 

@@ -73,7 +73,7 @@ class Retrainer:
 
         places = await self.hub.database.read(survey)
         if row["serves_brought_model"] and family.locator:
-            rooms = {room.lower() for room in family.locator.places.table.get("room", ()) if isinstance(room, str)}
+            rooms = {room.lower() for room in family.locator.rooms}
             scans = sum(place["scans"] for place in places)
             if not rooms <= {place["room"] for place in places} or scans < family.locator.metadata["scans"]:
                 return (

@@ -39,7 +39,7 @@ def cleaned(scan: Scan) -> Scan:
         raise Refusal(f"A scan needs from 1 to {MAX_READINGS:,} readings, and this has {count:,}.")
     if scan.stamp < 0:
         raise Refusal("The timestamp is negative.")
-    sensors = {"wifi": {}, "bluetooth": {}} | {
+    sensors: dict[str, dict[str, float]] = {"wifi": {}, "bluetooth": {}} | {
         check_text(kind, "kind of sensor"): {
             clean_name(name, "AP identifier"): level for name, level in readings.items()
         }

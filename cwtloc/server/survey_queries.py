@@ -45,7 +45,8 @@ def stretches(connection: sqlite3.Connection, family: str) -> list[dict[str, Any
         FROM (SELECT *, sum(starts) OVER (PARTITION BY device ORDER BY id) AS stretch FROM (
             SELECT id, device, room, x, y, floor, time_ms,
                    room IS NOT lag(room) OVER own OR x IS NOT lag(x) OVER own OR y IS NOT lag(y) OVER own
-                   OR floor IS NOT lag(floor) OVER own OR coalesce(abs(time_ms - lag(time_ms) OVER own) > ?2, 1) AS starts
+                   OR floor IS NOT lag(floor) OVER own
+                   OR coalesce(abs(time_ms - lag(time_ms) OVER own) > ?2, 1) AS starts
             FROM scans WHERE family = ?1 AND labelled = 1 WINDOW own AS (PARTITION BY device ORDER BY id)))
         GROUP BY device, stretch ORDER BY last_id DESC LIMIT ?3"""
     return rows(connection, query, family, STRETCH_GAP_MS, MOST_STRETCHES)

@@ -109,7 +109,8 @@ def not_dbm(readings: Mapping[str, float]) -> str | None:
 def survey_from_scans(scans: Iterable[tuple[Mapping[str, float], Mapping[str, Any]]], name: str) -> Survey:
     """A survey from each scan's `{identifier: dBm}` and its labels."""
     columns: dict[str, int] = {}
-    heard, levels, counts, labels = array("i"), array("f"), [], []
+    labels: list[Mapping[str, Any]] = []
+    heard, levels, counts = array("i"), array("f"), []
     for readings, scan_labels in scans:
         if problem := not_dbm(readings):
             raise UserError(f"{name}, scan {len(labels) + 1}: its readings {problem}: give them in dBm, such as -67.")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from cwtloc.errors import UserError, require_choice
 from cwtloc.survey.survey import Survey
@@ -37,7 +38,7 @@ def labelled_for(survey: Survey, task: str) -> Survey:
     placed = ~np.isnan(survey.coordinates()).any(axis=1)
     if task == "point" and not survey.has("point"):
         numbers = survey.groups("building", "floor", "x", "y")
-        labels = labels.assign(point=np.where(placed, [f"P{number + 1:03}" for number in numbers], None))
+        labels = labels.assign(point=pd.Series([f"P{number + 1:03}" for number in numbers]).where(placed))
         survey = replace(survey, labels=labels)
     if task == "position":
         usable = placed | labels.reindex(columns=["room"])["room"].notna().to_numpy()

@@ -171,7 +171,8 @@ class FingerprintDataModule(pl.LightningDataModule):
         if not self._sigma_m:
             return hard
         points = self._scan_points[rows]
-        squared = sum((points[:, axis, None] - self._place_points[:, axis]).square() for axis in range(3))
+        east, north, up = ((points[:, axis, None] - self._place_points[:, axis]).square() for axis in range(3))
+        squared = east + north + up
         closeness = squared / (-2 * self._sigma_m**2)
         # Far places are clamped because arithmetic on denormal numbers is very slow.
         soft = (closeness - closeness.amax(dim=1, keepdim=True)).clamp(min=-30).softmax(dim=1)

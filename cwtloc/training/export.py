@@ -96,8 +96,9 @@ def _trace(pipeline: Pipeline, num_access_points: int) -> onnx.ModelProto:
 def _strip_provenance(model: onnx.ModelProto) -> None:
     """The exporter annotates everything with stack traces, which hold local paths."""
     graph = model.graph
+    items: list[Any] = [model, graph, *graph.input, *graph.output, *graph.value_info, *graph.initializer]
     nodes = [*graph.node, *(node for function in model.functions for node in function.node)]
-    for item in (model, graph, *nodes, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
+    for item in items + nodes:
         item.ClearField("metadata_props")
         item.ClearField("doc_string")
 

@@ -110,8 +110,8 @@ def _train(
     device = trainer.strategy.root_device
     pipeline.to(device)
     data = FingerprintDataModule(model, method, survey, places, validation)
-    if hasattr(pipeline.features, "fit"):
-        pipeline.features.fit(pipeline.normalise(data.rssi))
+    if fit_features := getattr(pipeline.features, "fit", None):
+        fit_features(pipeline.normalise(data.rssi))
 
     if isinstance(pipeline.network, Classical):
         pipeline.network.fit(

@@ -1,6 +1,7 @@
 """Mirroring a run to W&B or to CSV."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from matplotlib import colormaps
 from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
 
 from cwtloc.evaluation.predictions import finest_name
+from cwtloc.evaluation.record import CURVES
 from cwtloc.evaluation.scores import confusion_counts
 
 MAX_TAG_LENGTH = 64
@@ -39,7 +41,8 @@ class CsvLog:
 
     @contextmanager
     def open(self, folder: Path, identity: RunIdentity) -> Iterator[Logger]:
-        yield CSVLogger(folder, name="", version="curves")
+        shutil.rmtree(folder / CURVES, ignore_errors=True)  # an interrupted run's
+        yield CSVLogger(folder, name="", version=CURVES)
 
     def results(self, metrics: dict[str, Any], predictions: pd.DataFrame, samples: dict[str, np.ndarray]) -> None:
         """The run's folder already holds them."""

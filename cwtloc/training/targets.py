@@ -1,5 +1,7 @@
 """From a survey's labels to the places that a network chooses among."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
@@ -22,6 +24,8 @@ _COLUMNS = {
 
 def make_places(survey: Survey, task: str, max_places: int) -> tuple[Places, np.ndarray]:
     """The places, and (scans,) the place of each scan."""
+    if task == "position" and survey.has("room"):
+        survey = _complete_rooms(survey)
     numbers = _anchors(survey, max_places) if task == "position" else classes_of(survey, task)
     if numbers.max() == 0:
         what = "position" if task == "position" else task
@@ -33,6 +37,13 @@ def make_places(survey: Survey, task: str, max_places: int) -> tuple[Places, np.
     how = {name: "mean" if name in ("x", "y") else "first" for name in columns}
     table = survey.labels.groupby(numbers).agg(how).reset_index(drop=True)
     return Places(table, survey.frame()), numbers
+
+
+def _complete_rooms(survey: Survey) -> Survey:
+    """Give a scan without a room that of other scans at the very same position."""
+    rooms = survey.labels["room"]
+    at_position = rooms.groupby(survey.groups("building", "floor", "x", "y")).transform("first")
+    return replace(survey, labels=survey.labels.assign(room=rooms.fillna(at_position)))
 
 
 def _anchors(survey: Survey, limit: int) -> np.ndarray:

@@ -80,7 +80,8 @@ class CWT(nn.Module):
         else:
             scans = max(8, CACHE_BYTES // (4 * self.rows * self.length))
             for part, out in zip(signal.split(scans), result.split(scans), strict=True):
-                _modulus(*self(part), out)
+                real, imaginary = self(part)
+                _modulus(real, imaginary, out)
         return result
 
     def _magnitude_from_heard(self, signal: Tensor, table: Tensor, result: Tensor) -> None:

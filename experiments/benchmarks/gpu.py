@@ -16,7 +16,7 @@ def compare(survey: Survey) -> Result:
     signal = PaperNormalisation()(torch.tensor(survey.rssi[:2048]))
     on_cpu, on_gpu = (Scalogram(signal.shape[1], morse()).to(device) for device in ("cpu", "cuda"))
     copy = signal.cuda()
-    times = side_by_side({"CPU": lambda: on_cpu(signal), "GPU": lambda: (on_gpu(copy), torch.cuda.synchronize())})
+    times = side_by_side({"CPU": lambda: on_cpu(signal), "GPU": lambda: on_gpu(copy).sum().item()})
     detail = "; ".join(f"{name}: {len(signal) / seconds:,.0f} scans/s" for name, seconds in times.items())
     what = f"scalograms of {survey.name} on {torch.cuda.get_device_name()}"
     return Result(what, times["CPU"] / times["GPU"], "× faster", detail=detail)

@@ -95,6 +95,7 @@ function sayWhere(spot) {
 for (const button of document.querySelectorAll("[data-tab]")) {
   button.onclick = () => {
     state.tab = button.dataset.tab;
+    byId("room").value = ""; // a room named for a check must not label the next recording
     draw();
     refreshAll();
   };
