@@ -99,3 +99,6 @@ def test_aps_that_mark_a_resurvey_are_found():
     }
     survey = Survey(np.column_stack(list(readings.values())), tuple(readings), pd.DataFrame({"visit": visits}))
     assert unsettled_access_points(survey, places) == ["new", "old"]
+    for days, expected in ((1, []), (60, ["new", "old"])):  # at first it may just be another phone
+        labels = survey.labels.assign(device=visits, time=1.7e9 + later * days * 86_400)
+        assert unsettled_access_points(replace(survey, labels=labels), places) == expected
