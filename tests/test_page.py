@@ -70,11 +70,16 @@ def test_live_answers_and_recording_on_an_uploaded_plan(page, server, rooms, tmp
 
     page.locator("#scans").fill("2")
     tap(page, 0.25, 0.25)
+    expect(page.locator("#toast")).to_contain_text("name the room too")
+    page.locator("#room").fill("Den")
+    tap(page, 0.25, 0.25)
     expect(page.locator("#recording")).to_contain_text("2 scans to go")
+    server.send(scans[9], device=NASTY, l="kitchen")  # its own label stands
     for scan in scans[:4]:  # the first repeats the scan from before the tap
         server.send(scan, device=NASTY)
     expect(page.locator("#recording")).to_contain_text("Not recording")
-    stored = server.get("/api/v1/data/home")["data"]
+    own, *stored = server.get("/api/v1/data/home")["data"]
+    assert (own["l"], "place" in own, stored[0]["l"]) == ("kitchen", False, "den")
     assert [scan["s"]["wifi"] for scan in stored] == scans[1:3]
     assert stored[0]["place"] == pytest.approx({"x": 10, "y": 15, "floor": "2"}, abs=0.5)
 

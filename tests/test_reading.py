@@ -40,6 +40,7 @@ VARIANTS = {
     "mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "blank rows": CLEAN.replace("\n", "\n\n,,,,\n"),
     "title": "Survey of floor 2\nExported,2024-03-01,by me,,\n\n" + CLEAN,
+    "title as wide as the header": "Survey, Smith house, ground floor, March, 2024, draft\n" + CLEAN,
     "spaces": CLEAN.replace(",", " , "),
     "Excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "other names": CLEAN.replace("room,x,y", "Location,X (m),Y (m)")
@@ -126,6 +127,11 @@ def test_times(read, times):
         ("room,AP1,AP2\na,0.5,0\nb,0.25,0.75\n", "already scaled"),
         ("room,home,work\na,-0.5,1.2\nb,0.25,-1.75\n", "already scaled"),
         (f"room,{A},{A.upper()}\na,-50,-60\n", "two columns for one AP"),
+        ("room,AP1,AP2\na,-0.67,100\nb,-0.5,-0.8\n", "already scaled"),
+        (
+            "time,bssid,rssi\n" + "".join(f"{5 * (n // 6) + n % 6 // 2 / 25},AP{n % 6},-50\n" for n in range(18)),
+            "pieces",
+        ),
         ("room,room,AP1\na,b,-50\na,c,-50\n", "two columns for the room"),
         ("room,AP1\na,-50\nb,-6o\n", "row 3, column 'AP1': '-6o'"),
         ("room,AP1\na,-50\nb,-510\n", "row 3.*too weak"),
@@ -265,3 +271,39 @@ def test_old_and_new_find_dumps_agree(find3):
 def test_names_that_are_not_macs_stay_as_typed():
     assert canonical_identifier(" Home-WiFi ") == "Home-WiFi"
     assert canonical_identifier("0:B:C:d:e:F") == "00:0b:0c:0d:0e:0f"
+
+
+def test_dates_that_a_spreadsheet_turned_into_numbers(read):
+    assert read("time,AP1\n45244.9259259259,-50\n45244.9259375,-51\n").labels["time"].tolist() == [1.7e9, 1.7e9 + 1]
+    assert read("time,AP1\n45244.5,-50\n45246.25,-51\n").labels["time"].tolist() == [45244.5, 45246.25]
+
+
+def test_an_empty_row_among_bare_readings_is_a_scan_that_heard_nothing(read):
+    np.testing.assert_array_equal(read("AP1,AP2\n-50,\n\n,\n,-60\n").rssi, [[-50, NAN], [NAN, NAN], [NAN, -60]])
+
+
+def test_a_filler_is_found_above_a_real_weaker_reading(read):
+    survey = read("AP1,AP2\n-101,-100\n" + "-60,-100\n-100,-70\n" * 3)
+    np.testing.assert_array_equal(survey.rssi[:3], [[-101, NAN], [-60, NAN], [NAN, -70]])
+
+
+def test_scan_numbers_that_start_again_on_another_day(read):
+    rows = [f"2024-03-01 10:00,1,{A},-50", f"2024-03-09 10:00,1,{A},-60", f"2024-03-01 10:01,1,{B},-70"]
+    survey = read("\n".join(["time,scan,bssid,rssi", *rows]))
+    np.testing.assert_array_equal(survey.rssi, [[-50, -70], [-60, NAN]])
+
+
+def test_a_saved_index_above_mapped_columns(read):
+    survey = read(f",n,addr,pwr\n0,0,{A},-50\n1,0,{B},-60\n", columns={"n": "scan", "addr": "bssid", "pwr": "rssi"})
+    assert survey.rssi.tolist() == [[-50, -60]]
+
+
+def test_another_sensor_among_named_aps_and_floors_that_are_missing(read):
+    survey = read("AP1,AP2,AP3,AP4,flux,floor\n-50,-51,-52,-53,-41,NA\n-50,-51,-52,-53,-42,2\n")
+    assert len(survey.access_points) == 4
+    assert survey.labels["floor"].isna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize("name", ["time_ms", "timestamp"])
+def test_milliseconds_into_a_walk_are_one_visit(read, name):
+    assert read(f"{name},AP1\n" + "".join(f"{3000 * n},-50\n" for n in range(12))).visits().max() == 0

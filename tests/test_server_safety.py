@@ -9,6 +9,7 @@ import sys
 import threading
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import httpx
@@ -19,7 +20,10 @@ from paho.mqtt.client import CallbackAPIVersion, Client
 from websockets.exceptions import InvalidStatus
 
 from cwtloc.server import settings
+from cwtloc.server.hub import Family
+from cwtloc.server.store import cleaned
 from cwtloc.survey.reading.files import read_survey
+from cwtloc.survey.scans import Scan
 from tests.helpers import FIXTURES, scans_in
 from tests.serving import WITH_MODEL, serving, wait_for
 
@@ -186,6 +190,10 @@ def test_importing_twice_adds_nothing_and_exports_read_back(tmp_path, rooms):
             tmp_path / folder, "--import", tmp_path / "saved.json", "--import", tmp_path / "dump.jsons"
         ) as server:
             assert server.get("/api/v1/data/home") == saved
+    for _ in range(2):  # what is deleted stays deleted, though the same file is named at the next start
+        with serving(tmp_path / "second", "--import", tmp_path / "saved.json") as server:
+            reply = server.post("/app/delete-scans", device="d", from_ms=0, to_ms=2**62)
+    assert reply["message"] == "Deleted 0 scans."
     assert ",'=cmd," in (tmp_path / "survey.csv").read_text()
     table, dump = (read_survey([tmp_path / name]) for name in ("survey.csv", "dump.jsons"))
     np.testing.assert_array_equal(table.readings(dump.access_points), dump.rssi)
@@ -225,3 +233,9 @@ def test_answers_are_published_to_mosquitto(tmp_path, rooms):
                 broker.terminate()
     assert messages[0].topic == "home/location/a%2F%23"
     assert json.loads(messages[0].payload)["location"] == "R1"
+
+
+def test_a_brought_models_ap_names_match_in_any_case():
+    family = Family("home")
+    family.serve(SimpleNamespace(access_points=("WAP001",), metadata={"bluetooth": False}))
+    assert family.readings(cleaned(Scan("f", "d", 0, {"wifi": {"WAP001": -50}}))) == {"WAP001": -50}

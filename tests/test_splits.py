@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from cwtloc.survey.splits import SplitRule
 from cwtloc.survey.survey import Survey
+from cwtloc.survey.tasks import choose_task
 from cwtloc.survey.turnover import unsettled_access_points
 from tests.helpers import trained
 
@@ -102,3 +103,19 @@ def test_aps_that_mark_a_resurvey_are_found():
     for days, expected in ((1, []), (60, ["new", "old"])):  # at first it may just be another phone
         labels = survey.labels.assign(device=visits, time=1.7e9 + later * days * 86_400)
         assert unsettled_access_points(replace(survey, labels=labels), places) == expected
+
+
+def test_a_few_positions_all_stay_in_training():
+    survey = survey_of(x=np.repeat([0.0, 5.0], 10), y=0.0)
+    held = SplitRule().validation(survey, "position").mask
+    assert set(survey.labels["x"][held]) == set(survey.labels["x"][~held]) == {0, 5}
+
+
+def test_the_only_visit_with_coordinates_is_not_held_out_whole():
+    x = np.r_[np.full(80, np.nan), np.arange(20.0)]
+    survey = survey_of(x=x, y=x, room=list("ab") * 50, visit=np.repeat(["1", "2"], [80, 20]))
+    assert survey.take(~SplitRule().validation(survey, "position").mask).has("x")
+
+
+def test_points_in_some_rooms_only_do_not_displace_the_other_rooms():
+    assert choose_task(survey_of(room=list("aabb"), point=[None, None, "1", "2"])) == "room"

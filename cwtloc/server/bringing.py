@@ -50,7 +50,13 @@ def bring_model(database: Database, folder: Path, family: str, path: Path) -> st
 
 
 def bring_scans(database: Database, family: str | None, path: Path) -> str:
-    """Import a dump, all or nothing."""
+    """Import a dump, all or nothing. Naming the same file at every start brings back no deleted scan."""
+    with path.open("rb") as content:
+        digest = f"{hashlib.file_digest(content, 'sha256').hexdigest()} {family or ''}"
+    if database.read_now(
+        lambda connection: connection.execute("SELECT 1 FROM imports WHERE digest = ?", (digest,)).fetchall()
+    ):
+        return f"{path} was imported before."
     refused = Counter[str]()
 
     def scans() -> Iterator[Scan]:
@@ -63,6 +69,7 @@ def bring_scans(database: Database, family: str | None, path: Path) -> str:
 
     def add(connection: sqlite3.Connection) -> tuple[int, int]:
         counts = store.import_scans(connection, scans(), time.time())
+        connection.execute("INSERT INTO imports VALUES (?)", (digest,))
         _check_families(connection)
         return counts
 

@@ -39,6 +39,11 @@ class Recording:
     def active(self) -> bool:
         return self.remaining > 0 and time.time() < self.until
 
+    def labels(self, scan: Scan) -> bool:
+        """A scan's own label is never overruled."""
+        agrees = all(self.place.get(name, value) == value for name, value in scan.place.items())
+        return self.active and agrees and "x" not in scan.place and scan.sensors != self.stale
+
 
 @dataclass
 class Device:
@@ -60,17 +65,23 @@ class Family:
     locator: Locator | None = None
     model_error: str | None = None
     devices: dict[str, Device] = field(default_factory=dict)
+    spellings: dict[str, str] = field(default_factory=dict)
 
     def device(self, name: str) -> Device:
         if (device := self.devices.get(store.clean_name(name, "device"))) is None:
             raise Refusal(f"The family {self.name!r} has no device {name!r}.", 404)
         return device
 
+    def readings(self, scan: Scan) -> dict[str, float]:
+        """What the model uses of a scan. Stored names are in lower case, and a brought model's may not be."""
+        bluetooth = bool(self.locator and self.locator.metadata["bluetooth"])
+        return {self.spellings.get(name, name): level for name, level in scan.readings(bluetooth).items()}
+
     def locate(self, scan: Scan, device: Device, now: float) -> tuple[Answer, Answer] | None:
         """The answer for this scan alone, and the steady one. None without a model."""
         if self.locator is None:
             return None
-        readings = scan.readings(self.locator.metadata["bluetooth"])
+        readings = self.readings(scan)
         fix = self.locator.locate(readings)
         if device.tracker is None or device.tracker.locator is not self.locator:
             device.tracker = Tracker(self.locator)
@@ -79,6 +90,7 @@ class Family:
 
     def serve(self, locator: Locator) -> None:
         self.locator, self.model_error = locator, None
+        self.spellings = {name.lower(): name for name in locator.access_points}
         for device in self.devices.values():
             if device.answer is None and (answers := self.locate(device.scan, device, device.last_seen)):
                 device.answer = answers[0]
@@ -122,7 +134,7 @@ class Hub:
         scan = store.cleaned(scan if scan.stamp else replace(scan, stamp=round(1000 * now)))
         family, device = self._admit(scan, now)
         recording = device.recording
-        if recording and recording.active and "x" not in scan.place and scan.sensors != recording.stale:
+        if recording and recording.labels(scan):
             scan = replace(scan, place=scan.place | recording.place)
             recording.remaining -= 1
         answers = family.locate(scan, device, now) if locate else None

@@ -18,6 +18,7 @@ from PIL import Image, ImageOps
 from pydantic import Field
 
 from cwtloc.server import store
+from cwtloc.server.answers import Answer
 from cwtloc.server.api_routes import Metres, Place, Reply, Request
 from cwtloc.server.hub import Device, Family, Hub, Recording
 from cwtloc.server.settings import MAX_PLAN_PIXELS, MAX_PLANS, Refusal
@@ -76,6 +77,28 @@ def _device_state(hub: Hub, family: Family, name: str, device: Device) -> dict[s
     }
 
 
+def _label(family: Family, device: Device, body: Place) -> dict[str, Any]:
+    label = body.label()
+    if "room" not in label and "room" not in device.scan.place and family.locator and family.locator.rooms:
+        # A position without a room would compete with the room that it lies in.
+        raise Refusal("This family has rooms: name the room too, then tap.")
+    return label
+
+
+def _judge(family: Family, answer: Answer, truth: dict[str, Any]) -> tuple[bool, str]:
+    """Whether the answer is right in all that both it and the truth tell, and what it said."""
+    verdicts, said = [], []
+    if "room" in truth:
+        verdicts.append((answer.room or "").lower() == truth["room"])
+        said.append(f"It said {answer.location}.")
+    x, y = _on_plan(family, answer.x, answer.y)
+    if "x" in truth and x is not None and y is not None and answer.radius_m is not None:
+        error_m = math.dist((x, y), (truth["x"], truth["y"]))
+        verdicts.append(error_m <= answer.radius_m and answer.floor in (None, truth.get("floor")))
+        said.append(f"It was {error_m:.1f} m off, with a radius of {answer.radius_m:.1f} m.")
+    return bool(verdicts) and all(verdicts), " ".join(said) or "It gave no position."
+
+
 def _checked_image(content: bytes) -> tuple[str, float]:
     """The media type and the aspect. SVG is refused, since it can carry scripts."""
     try:
@@ -125,8 +148,9 @@ def page_routes(hub: Hub) -> APIRouter:
 
     @router.post("/app/record")
     async def record(body: PlaceOfDevice) -> Reply:
-        device = hub.family(body.family).device(body.device)
-        device.recording = Recording(body.label(), body.scans, device.scan.sensors)
+        family = hub.family(body.family)
+        device = family.device(body.device)
+        device.recording = Recording(_label(family, device, body), body.scans, device.scan.sensors)
         return Reply()
 
     @router.post("/app/stop-recording")
@@ -176,20 +200,11 @@ def _add_check_routes(router: APIRouter, hub: Hub) -> None:
     @router.post("/app/check")
     async def check(body: PlaceOfDevice) -> Reply:
         family = hub.family(body.family)
-        device, truth = family.device(body.device), body.label()
-        answer = hub.current_answer(device)
+        device = family.device(body.device)
+        truth, answer = _label(family, device, body), hub.current_answer(device)
         if device.answer is None or answer.status == "away":
             raise Refusal("There is no fresh answer to check: the device must be scanning, and a model trained.")
-        if "room" in truth:
-            hit = (answer.room or "").lower() == truth["room"]
-            message = f"It said {answer.location}."
-        else:
-            x, y = _on_plan(family, answer.x, answer.y)
-            if x is None or y is None or answer.radius_m is None:
-                raise Refusal("The last answer has no position to check: name the room instead.")
-            error_m = math.dist((x, y), (truth["x"], truth["y"]))
-            hit = error_m <= answer.radius_m and answer.floor in (None, truth.get("floor"))
-            message = f"It was {error_m:.1f} m off, with a radius of {answer.radius_m:.1f} m."
+        hit, message = _judge(family, answer, truth)
         row = (
             family.name,
             device.scan.device,

@@ -32,6 +32,8 @@ CREATE TABLE devices (
     PRIMARY KEY (family, name)
 );
 
+CREATE TABLE imports (digest TEXT PRIMARY KEY);   -- of each imported file, with its --family
+
 CREATE TABLE excluded (family TEXT NOT NULL, access_point TEXT NOT NULL, PRIMARY KEY (family, access_point));
 
 CREATE TABLE plans (

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from cwtloc.files import guard_cell
-from cwtloc.inference.locator import Locator
+from cwtloc.server.hub import Family
 from cwtloc.survey.health import room_need
 from cwtloc.survey.scans import Scan, survey_from_scans
 from cwtloc.survey.survey import VISIT_GAP_S
@@ -59,14 +59,15 @@ def points(connection: sqlite3.Connection, family: str) -> list[dict[str, Any]]:
     return rows(connection, query, family, MOST_POINTS)
 
 
-def gone_access_points(connection: sqlite3.Connection, family: str, locator: Locator | None) -> dict[str, list[str]]:
+def gone_access_points(connection: sqlite3.Connection, family: Family) -> dict[str, list[str]]:
     """APs that the model relies on and the latest tracking scans no longer hear, with their rooms."""
     query = "SELECT sensors FROM scans WHERE family = ? AND labelled = 0 ORDER BY id DESC LIMIT ?"
-    recent = [Scan(family, "", 0, json.loads(row[0])) for row in connection.execute(query, (family, RECENT_SCANS))]
-    if locator is None or not recent:
+    recent = [Scan("", "", 0, json.loads(row[0])) for row in connection.execute(query, (family.name, RECENT_SCANS))]
+    if family.locator is None or not recent:
         return {}
-    survey = survey_from_scans(((scan.readings(locator.metadata["bluetooth"]), {}) for scan in recent), family)
-    return locator.locate_all(survey).gone
+    return family.locator.locate_all(
+        survey_from_scans(((family.readings(scan), {}) for scan in recent), family.name)
+    ).gone
 
 
 def survey_csv(connection: sqlite3.Connection, family: str) -> Iterator[str]:

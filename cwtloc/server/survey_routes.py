@@ -62,7 +62,7 @@ def survey_routes(hub: Hub, retrainer: Retrainer) -> APIRouter:
                 "rooms": survey_queries.rooms(connection, group.name),
                 "stretches": survey_queries.stretches(connection, group.name),
                 "points": survey_queries.points(connection, group.name),
-                "gone": list(survey_queries.gone_access_points(connection, group.name, locator).items()),
+                "gone": list(survey_queries.gone_access_points(connection, group).items()),
                 "excluded": [name for (name,) in excluded],
             }
 

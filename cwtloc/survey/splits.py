@@ -14,6 +14,7 @@ DOMINANT_SHARE = 0.9  # a label with this much in one visit has, in effect, a si
 KEPT_SHARE = 0.3  # of each label's scans, training keeps at least this much
 COVERED_SHARE = 0.7  # of a held-out visit, at least this much lies in rooms that training keeps
 STRETCHES = 20
+FEWEST_SPOTS_TO_SPARE = 10  # with fewer positions, training needs them all
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,8 @@ class SplitRule:
             holdout = Holdout(_whole_groups(survey.spots(), classes, share, rng), "held-out points")
         elif self.name == "device" and survey.groups("device").max() > 0:
             holdout = Holdout(_whole_groups(survey.groups("device"), classes, share, rng), "held-out devices")
+        elif task == "position" and survey.spots().max() + 1 < FEWEST_SPOTS_TO_SPARE:
+            holdout = _visits_for_labels(survey, survey.spots(), share, rng)
         elif task == "position":
             holdout = _visits_for_positions(survey, classes, share, rng)
         else:

@@ -100,6 +100,8 @@ class Survey:
         labels = self.labels.reindex(columns=["visit", "device", "time"])
         untold = labels[labels["visit"].isna()].sort_values("time", kind="stable")
         gaps = untold.groupby("device", dropna=False)["time"].diff() > VISIT_GAP_S
+        if len(gaps) >= 10 and gaps.mean() > 0.8:
+            gaps[:] = False  # a visit for every scan means that the times are not in seconds
         labels["outing"] = gaps.groupby(untold["device"], dropna=False).cumsum()
         return group_numbers(labels, ["visit", "device", "outing"])
 

@@ -25,6 +25,8 @@ def choose_task(survey: Survey, name: str = "auto", prefer: Sequence[str] = ("po
             "columns, or map yours with --column NAME=room (data.columns when training)."
         )
     if name == "auto":
+        if possible[0] == "point" and survey.has("room") and survey.labels["point"].isna().any():
+            return possible[1]  # points would leave out the rooms that have none
         return possible[0]
     if not (own_labels[name] or (name == "point" and own_labels["position"])):
         raise UserError(f"task={name} needs {_NEEDS[name]}, which {survey.name} lacks: use task={possible[0]}.")
@@ -51,9 +53,11 @@ def labelled_for(survey: Survey, task: str) -> Survey:
 
 
 def classes_of(survey: Survey, task: str) -> np.ndarray:
-    """(scans,) the labels that training must not lose. For positions these are the floors."""
-    columns = {"room": ["room"], "point": ["room", "point"], "position": []}[task]
-    return survey.groups("building", "floor", *columns)
+    """(scans,) the labels that training must not lose. For positions: each floor, with and without coordinates."""
+    if task == "position":
+        unplaced = np.isnan(survey.coordinates()).any(axis=1)
+        return np.unique(2 * survey.groups("building", "floor") + unplaced, return_inverse=True)[1]
+    return survey.groups("building", "floor", "room", *(["point"] if task == "point" else []))
 
 
 def _complete_levels(survey: Survey) -> Survey:

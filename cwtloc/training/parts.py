@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cwtloc.errors import UserError
-from cwtloc.survey.splits import Holdout, SplitRule
+from cwtloc.survey.splits import FEWEST_SPOTS_TO_SPARE, Holdout, SplitRule
 from cwtloc.survey.survey import Survey, merge
 from cwtloc.survey.tasks import labelled_for
 from cwtloc.training.method import Method
 
 WITHHELD_SHARE = 0.2
-FEWEST_SPOTS_TO_WITHHOLD = 10
 
 
 @dataclass(frozen=True)
@@ -77,12 +76,12 @@ def _withhold_spots(survey: Survey, holdout: Holdout, seed: int) -> tuple[np.nda
     placed = ~np.isnan(survey.coordinates()).any(axis=1)
     revisits = holdout.mask & placed & np.isin(spots, spots[training])
     candidates = np.unique(spots[revisits])
-    if revisits.sum() <= holdout.mask.sum() / 2 or len(candidates) < FEWEST_SPOTS_TO_WITHHOLD:
+    if revisits.sum() <= holdout.mask.sum() / 2 or len(candidates) < FEWEST_SPOTS_TO_SPARE:
         return training, holdout.mask, holdout
     rng = np.random.default_rng(seed)
     withheld = np.isin(spots, rng.choice(candidates, round(WITHHELD_SHARE * len(candidates)), replace=False))
     withheld &= np.isin(rooms, rooms[training & placed & ~withheld])  # no room may vanish
-    if withheld.sum() < FEWEST_SPOTS_TO_WITHHOLD:
+    if withheld.sum() < FEWEST_SPOTS_TO_SPARE:
         return training, holdout.mask, holdout
     halves = np.flatnonzero(withheld), np.flatnonzero(holdout.mask & ~withheld)
     validating = np.zeros(len(survey), bool)

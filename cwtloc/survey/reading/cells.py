@@ -10,6 +10,7 @@ from cwtloc.survey.reading.table import Column, Table
 from cwtloc.survey.scans import epoch_seconds
 
 BLANKS = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "nat", "-", "--", "–", "—", "-inf"})
+SPREADSHEET_DAYS = (25_569, 60_000)  # 1970 and 2064, as spreadsheets number days
 _NUMBER = re.compile(r"([-+]?) ?((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(?:dbm?|m|°)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _MINUSES = str.maketrans("−–\u2010\u2011", "----")
@@ -43,10 +44,12 @@ def numbers(table: Table, column: Column) -> np.ndarray:
 
 
 def labels(column: Column, whole_numbers: bool = False) -> np.ndarray:
-    """(rows,) the cells as typed, None where empty. With `whole_numbers`, 2.0 is 2 and NaN is empty."""
+    """(rows,) the cells as typed, None where empty. With `whole_numbers`, 2.0 is 2 and NA is empty."""
     texts = column.texts
     if whole_numbers:
-        texts = np.array([re.sub(r"^(-?\d+)[.,]0+$|^nan$", r"\1", text, flags=re.IGNORECASE) for text in texts], object)
+        texts = np.array(
+            ["" if text.lower() in BLANKS else re.sub(r"^(-?\d+)[.,]0+$", r"\1", text) for text in texts], object
+        )
     return np.where(texts == "", None, texts)[column.codes]  # type: ignore[call-overload]
 
 
@@ -57,6 +60,10 @@ def seconds(table: Table, column: Column) -> np.ndarray:
         rounded = np.array([re.fullmatch(r"\d([.,]\d{1,6})?E\+\d\d", text) is not None for text in column.texts], bool)
         if rounded.any():
             raise table.refuse(column, rounded, "was rounded by a spreadsheet: export the times in full")
+        if re.search(r"(?i)(?<![a-z])(ms|millis\w*)\W*$", column.name):
+            return values[column.codes] / 1000
+        if _are_spreadsheet_days(values):
+            return np.round((values - SPREADSHEET_DAYS[0]) * 86_400, 3)[column.codes]
         return np.array([epoch_seconds(value) for value in values.tolist()])[column.codes]
     texts = pd.Series(column.texts).where(bad | ~np.isnan(values))
     if texts.dropna().str.fullmatch(r"(?i)\d{1,2}:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?").all():
@@ -70,6 +77,13 @@ def seconds(table: Table, column: Column) -> np.ndarray:
             column, unread, f"is not a time: write 2024-03-01 14:05:00, or use --column '{column.name}=ignore'"
         )
     return elapsed.to_numpy(dtype=float)[column.codes]
+
+
+def _are_spreadsheet_days(values: np.ndarray) -> bool:
+    """A date that lost its format. Seconds of the same size would be far more than 0.01 apart."""
+    distinct = np.unique(values[~np.isnan(values)])
+    in_range = len(distinct) > 1 and distinct[0] > SPREADSHEET_DAYS[0] and distinct[-1] < SPREADSHEET_DAYS[1]
+    return bool(in_range and np.diff(distinct).min() < 0.01 and (np.round(distinct, 3) != distinct).any())
 
 
 def _parse_dates(texts: pd.Series, **settings: object) -> pd.Series:

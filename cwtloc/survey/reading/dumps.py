@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import IO, Any
 
 from cwtloc.errors import UserError
-from cwtloc.survey.reading.layouts import bluetooth_note
-from cwtloc.survey.reading.options import Reading, ReadOptions
+from cwtloc.survey.reading.options import Reading, ReadOptions, bluetooth_note
 from cwtloc.survey.scans import Scan, epoch_seconds, parse_dumped_scan, survey_from_scans
 
 

@@ -10,8 +10,11 @@ from typing import IO
 from cwtloc.errors import UserError
 from cwtloc.survey.reading import formats, limits
 from cwtloc.survey.reading.dumps import read_dump
-from cwtloc.survey.reading.layouts import NoSignalsError, read_table
+from cwtloc.survey.reading.long import read_long
 from cwtloc.survey.reading.options import Reading, ReadOptions
+from cwtloc.survey.reading.roles import find_roles
+from cwtloc.survey.reading.table import Table
+from cwtloc.survey.reading.wide import NoSignalsError, read_wide
 from cwtloc.survey.survey import Survey, merge
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".json", ".jsons", ".jsonl")
@@ -45,6 +48,13 @@ def _expand(paths: Sequence[Path]) -> Iterator[Path]:
             raise UserError(f"There is no file {path}: check its name and folder.")
 
 
+def _read_table(table: Table, options: ReadOptions) -> Reading:
+    if not len(table):
+        raise NoSignalsError(f"{table.source} has a header but no scans: add a row for each scan.")
+    roles = find_roles(table, options)
+    return read_long(table, roles, options) if "bssid" in roles else read_wide(table, roles, options)
+
+
 def _read_file(path: Path, options: ReadOptions) -> list[Reading]:
     limits.check_bytes(str(path), path.stat().st_size, limits.MAX_FILE_BYTES)
     with path.open("rb") as file:
@@ -63,7 +73,7 @@ def _read_file(path: Path, options: ReadOptions) -> list[Reading]:
     readings, skipped = [], []
     for table in tables:
         try:
-            readings.append(read_table(table, options))
+            readings.append(_read_table(table, options))
         except NoSignalsError as error:
             skipped.append((table.source, error))
     if not readings:

@@ -27,12 +27,13 @@ _NAMES = {
     "kind": "kind type technology radio sensor",
 }
 _ROLES = {name: (role, rank) for role, names in _NAMES.items() for rank, name in enumerate(names.split())}
-_BLUETOOTH = re.compile(r"(?:bluetooth|ble|bt|i?beacon)(?![a-z])", re.IGNORECASE)
+_BLUETOOTH = re.compile(r"(?:bluetooth|ble|bt(?!-)|i?beacon)(?![a-z])", re.IGNORECASE)
 _AP_NAME = re.compile(r"(?:w?ap|mac|bssid|rssi?|wifi|router)[ _-]?\d+|\d+", re.IGNORECASE)
 # Quantities that can be as negative as a signal.
 _NOT_A_SIGNAL = re.compile(
-    r"z|unnamed.*|.*\b(?:index|idx|id|userid|count|counter|row|alt|altitude|elevation|height|depth|temp|temperature"
-    r"|acc|accel\w*|gyro\w*|mag[xyz]?|magnet\w*|heading|azimuth|bearing|orientation|angle|pitch|roll|yaw|noise|offset"
+    r"b?[xyz]|.* [xyz]|unnamed.*|"
+    r".*\b(?:index|idx|id|userid|count|counter|row|alt|altitude|elevation|height|depth|temp|temperature"
+    r"|acc|accel\w*|gyro\w*|mag[xyz]?|\w*magnet\w*|compass|heading|azimuth|bearing|orientation|angle|pitch|roll|yaw|noise|offset"
     r"|timezone|min|max|mean|avg|average|median|sum|total|strongest|rsrp|rsrq|txpower|tx)\b.*"
 )
 

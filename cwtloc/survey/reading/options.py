@@ -73,3 +73,7 @@ class Reading:
     ignored: Sequence[str] = ()
     excluded: Sequence[str] = ()
     unheard: str = "left out"
+
+
+def bluetooth_note(source: str, count: int, what: str) -> list[str]:
+    return [f"{source}: left out {count:,} Bluetooth {what}; --bluetooth uses them."] if count else []

@@ -106,3 +106,7 @@ def _time_column(roles: dict[str, Column]) -> Column | None:
     days = np.array([text.removesuffix(" 00:00:00") for text in date.texts], dtype=object)[date.codes]
     codes, texts = pd.factorize(days + " " + time.cells())
     return Column.of(date.name, texts, codes)
+
+
+def column_names(roles: dict[str, Column]) -> dict[str, str]:
+    return {role: column.name for role, column in roles.items()}

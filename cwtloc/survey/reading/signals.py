@@ -76,29 +76,29 @@ def read_signals(table: Table, columns: Sequence[Column], has_gaps: bool = False
 
 
 def _fillers(tally: Counter[float], has_other_spelling: bool) -> list[float]:
-    """0 or the lowest value, where it fills the table in place of blanks."""
+    """0 or a floor, where it fills the table in place of blanks. Real readings may lie below the floor."""
     readings = {value: count for value, count in tally.items() if value <= 0}
     if not readings:
         return []
-    lowest, total = min(readings), sum(readings.values())
-    fillers = []
-    for candidate in {0.0, lowest} & readings.keys():
+    floor = max((value for value in readings if value <= FLOOR_DBM), key=readings.__getitem__, default=min(readings))
+    fillers = {value for value in IMPOSSIBLE_FILLERS if value in readings}
+    commonest_other = max((count for value, count in readings.items() if value not in (0, floor)), default=0)
+    for candidate in {0.0, floor} & readings.keys():
         count = readings[candidate]
-        commonest_other = max((other for value, other in readings.items() if value not in (0, lowest)), default=0)
         nearby = max((other for value, other in readings.items() if 0 < abs(value - candidate) <= 5), default=0)
-        floods = count >= max(3 * commonest_other, 0.2 * total, 10)
+        floods = count >= max(3 * commonest_other, 0.2 * sum(readings.values()), 10)
         if candidate == 0 or candidate <= FLOOR_DBM:
             is_filler = floods or (not has_other_spelling and count >= nearby and candidate >= WEAKEST_DBM)
-            is_filler |= candidate in IMPOSSIBLE_FILLERS
         else:
             is_filler = candidate <= LENIENT_FLOOR_DBM and floods and not has_other_spelling
         if is_filler:
-            fillers.append(candidate)
+            fillers.add(candidate)
     return sorted(fillers)
 
 
 def _check_scale(table: Table, columns: Sequence[Column], parsed: list[np.ndarray]) -> None:
     distinct = np.unique(np.concatenate([values[~np.isnan(values)] for values in parsed]))
+    distinct = distinct[distinct < 100]  # 100 and above can only mean unheard
     if not len(distinct):
         return
     positive = distinct[distinct > 0]

@@ -1,6 +1,7 @@
 """A table of text cells, whatever format it came from."""
 
 import itertools
+import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,6 +19,7 @@ from cwtloc.survey.reading.names import role_of
 HEAD_ROWS = 30
 LONG_TABLE_COLUMNS = 64  # a table with more columns has a row per scan
 COLUMNS_PER_BLOCK = 16  # one cache line of each row
+_READING = re.compile(r"\s*[-−]\d+([.,]\d+)?( ?dBm)?\s*")
 
 Row = tuple[int, Sequence[str]]  # the row's number in the file, and its cells
 
@@ -50,6 +52,7 @@ class Table:
     row_numbers: np.ndarray
     notes: tuple[str, ...] = ()
     comma_separated: bool = False
+    empty_rows: tuple[int, ...] = ()  # the numbers of rows that have all their cells, and nothing in them
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -75,19 +78,31 @@ def _filled(cells: Sequence[str]) -> int:
 
 
 def _find_header(head: list[Row]) -> int:
-    """The first row that is about as full as any. A shorter row that names fewer columns is a title."""
-    filled = [_filled(cells) for _, cells in head]
-    full = [index for index, count in enumerate(filled) if count >= max(0.6 * max(filled), min(2, max(filled)))]
-    named = [sum(bool(role_of(cell)) or is_mac(cell) for cell in head[index][1]) for index in full]
-    for (index, names), (below, names_below) in itertools.pairwise(zip(full, named, strict=True)):
-        if filled[index] >= filled[below] or names >= names_below:
-            return index
-    return full[-1]
+    """Of the well-filled rows above the first readings, the one that names the most columns."""
+    # The column of a saved index has no name.
+    filled = [_filled(cells) + (not cells[0].strip()) for _, cells in head]
+    enough = max(0.6 * min(max(filled), len(head[-1][1])), min(2, max(filled)))
+    full = [index for index, count in enumerate(filled) if count >= enough]
+    above = list(itertools.takewhile(lambda index: not any(map(_READING.fullmatch, head[index][1])), full))
+
+    def merit(index: int) -> tuple[int, int]:
+        return sum(bool(role_of(cell)) or is_mac(cell) for cell in head[index][1]), filled[index]
+
+    return max(above, key=merit, default=full[0])
 
 
 def table_from_rows(source: str, rows: Iterator[Row], comma_separated: bool = False) -> Table | None:
     """Find the header and gather the cells below it. None if there are no cells at all."""
-    rows = (row for row in rows if any(map(str.strip, row[1])))
+    empty: list[tuple[int, int]] = []
+
+    def filled(rows: Iterator[Row]) -> Iterator[Row]:
+        for number, row in rows:
+            if any(map(str.strip, row)):
+                yield number, row
+            else:
+                empty.append((number, len(row)))
+
+    rows = filled(rows)
     head = list(itertools.islice(rows, HEAD_ROWS))
     if not head:
         return None
@@ -129,4 +144,5 @@ def table_from_rows(source: str, rows: Iterator[Row], comma_separated: bool = Fa
         for name, values in zip(header[start : start + COLUMNS_PER_BLOCK], block, strict=True):
             codes, used = pd.factorize(values)
             columns.append(Column.of(name, words[used], codes))
-    return Table(source, columns, np.array(numbers), tuple(notes), comma_separated)
+    empty_rows = tuple(number for number, length in empty if number > head[at][0] and length == width)
+    return Table(source, columns, np.array(numbers), tuple(notes), comma_separated, empty_rows)
