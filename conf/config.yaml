@@ -20,6 +20,7 @@ defaults:
 seed: 0
 ap_order: sorted # or shuffled, similarity
 drop_unsettled: false # leave out APs that were switched on or off during the survey
+headroom_db: null # cap each AP this far above its strongest training reading
 refit: false # train again with the validation scans, once they have made their choices
 export: false # also write model.onnx
 resume: true # skip a run that finished with the same config, data and code

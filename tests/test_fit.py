@@ -119,3 +119,13 @@ def test_refusals_leave_files_as_they_were(refused, rooms):
     assert "no file" in refused("fit", "missing.csv", "-o", "model.onnx")
     assert "is not a model" in refused("fit", "unlabelled.csv", "-o", "one.csv")
     assert Path("model.onnx").read_text() == "the old model"
+
+
+def test_an_ap_far_stronger_than_ever_counts_as_only_a_little_stronger(rooms):
+    learnt, _, test = trained(rooms, "experiment=recommended")
+    weak = int(np.nanargmin(np.fmax.reduce(learnt.survey.rssi)))
+    answers = []
+    for dbm in (np.nanmax(learnt.survey.rssi[:, weak]) + 10, -20):
+        test.rssi[:, weak] = dbm
+        answers.append(learnt.model.answers(test))
+    pd.testing.assert_frame_equal(*answers)

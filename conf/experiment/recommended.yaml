@@ -11,6 +11,7 @@ defaults:
 task:
   prefer: [position, point, room]
 drop_unsettled: true
+headroom_db: 10
 refit: true
 decode:
   softness: 0.35

@@ -10,4 +10,6 @@ hydra:
         recommended_unaugmented,recommended_voteless
       data: tampere,library
       seed: 0,1,2
-      training.max_steps: 1500
+      # Shorter than the real thing, and scored before any final fit, to keep the study affordable.
+      training.max_steps: 1000
+      refit: false

@@ -9,6 +9,6 @@ optimizer:
 batch_size: 128
 epochs: 300
 min_steps: 500
-max_steps: 6000
+max_steps: 5000
 one_cycle: true
 balance: true

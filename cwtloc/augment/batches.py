@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from cwtloc.errors import require_number
 
-STRAY_RANGE_DBM = (-95.0, -50.0)
+STRAY_RANGE_DBM = (-95.0, -30.0)
 STRAY_SLOTS = 2
 TYPICAL_DBM = -75.0  # what a change of slope pivots on
 SENSITIVE_DBM = -100.0
@@ -75,6 +75,7 @@ class PhoneVariation(nn.Module):
     def _add_strays(self, rssi: Tensor) -> Tensor:
         columns = torch.randint(rssi.shape[1], (len(rssi), STRAY_SLOTS), device=rssi.device)
         present = rssi.gather(1, columns)
-        stray = torch.empty_like(present).uniform_(*STRAY_RANGE_DBM)
+        weakest, strongest = STRAY_RANGE_DBM
+        stray = weakest + (strongest - weakest) * torch.rand_like(present).square()  # mostly weak
         chosen = torch.rand_like(present) < self.strays / STRAY_SLOTS
         return rssi.scatter(1, columns, torch.where(chosen & present.isnan(), stray, present))

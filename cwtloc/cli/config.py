@@ -107,6 +107,7 @@ def make_experiment(settings: dict[str, Any], survey: "Survey | None" = None) ->
         vote=create(settings, "vote", partial=True) if settings.get("vote") else None,
         ap_order=settings["ap_order"],
         drop_unsettled=settings["drop_unsettled"],
+        headroom_db=settings["headroom_db"],
         refit=settings["refit"],
         seed=settings["seed"],
     )

@@ -19,6 +19,7 @@ METHOD_KEYS = (
     "decode",
     "ap_order",
     "drop_unsettled",
+    "headroom_db",
     "refit",
     "trainer",
 )

@@ -6,6 +6,7 @@ import pandas as pd
 from cwtloc.survey.survey import Survey
 
 EXPECTED_READINGS = 10  # an AP was off if this many scans should have heard it and none did
+SILENT_SHARE = 0.05  # … and they are at least this share of those that did
 RELIABLE_SHARE = 0.7
 STRONG_DBM = -88  # weaker APs come and go with the phone
 OTHER_PHONE_GAP_S = 30 * 86_400
@@ -42,9 +43,10 @@ def unsettled_access_points(survey: Survey, places: np.ndarray) -> list[str]:
         during = scans[hearing].sum(axis=0)
         strong = np.bincount(places[heard[levels[heard] >= STRONG_DBM]], minlength=scans.shape[1])
         reliable = (strong >= RELIABLE_SHARE * during) & (during >= 3)
+        enough = max(EXPECTED_READINGS, SILENT_SHARE * len(heard))
         # A new AP does no harm once every place has been surveyed with it.
-        appeared = before[reliable].sum() >= EXPECTED_READINGS and (before == scans.sum(axis=0)).any()
-        if appeared or after[reliable].sum() >= EXPECTED_READINGS:
+        appeared = before[reliable].sum() >= enough and (before == scans.sum(axis=0)).any()
+        if appeared or after[reliable].sum() >= enough:
             unsettled.append(column)
     if readings[unsettled].sum() > (1 - KEPT_SHARE) * readings.sum():
         return []

@@ -1,6 +1,7 @@
 """Training a method on the training side of a survey."""
 
 import logging
+import math
 import time
 import warnings
 from collections.abc import Callable
@@ -74,7 +75,7 @@ def learn(side: TrainingSide, method: Method, make_trainer: TrainerFactory, logg
     learnt = _train(side.train, validation, side.task, method, make_trainer, logger, "Training")
     model = learnt.model
     if len(validation):
-        rssi = model.readings(validation)
+        rssi = model.pipeline.capped(model.readings(validation))
         truth = truth_of(validation, model)
         calibrate(model.pipeline, rssi, truth, method.decoding.smoothings, side.holdout.optimistic)
         predictions = prediction_table(validation, model.answers(validation))
@@ -129,6 +130,8 @@ def _train(
         pipeline.to(device)  # Lightning hands the module back on the CPU
         if not all(parameter.isfinite().all() for parameter in pipeline.parameters()):
             raise UserError("Training diverged: lower training.optimizer.lr.")
+    if method.headroom_db is not None:
+        pipeline.ceiling.copy_(data.rssi.nan_to_num(-math.inf).amax(dim=0) + method.headroom_db)
     if pipeline.vote is not None:
         pipeline.vote.remember(data.rssi, data.places)
     parameters = sum(parameter.numel() for parameter in pipeline.parameters())

@@ -85,6 +85,7 @@ class Method:
 
     Attributes:
         drop_unsettled: Leave out APs that were switched on or off during the survey.
+        headroom_db: When answering, cap each AP this far above its strongest training reading.
         refit: After validation has made its choices, train again on its scans too.
     """
 
@@ -97,12 +98,15 @@ class Method:
     vote: Callable[..., NeighbourVote] | None = None
     ap_order: str = "sorted"
     drop_unsettled: bool = False
+    headroom_db: float | None = None
     refit: bool = False
     seed: int = 0
 
     def __post_init__(self) -> None:
         require_count("seed", self.seed, least=0)
         require_number("seed", self.seed, most=2**32 - 1)
+        if self.headroom_db is not None:
+            require_number("headroom_db", self.headroom_db, least=0)
 
     @property
     def alters_batches(self) -> bool:

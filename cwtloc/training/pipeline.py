@@ -23,8 +23,11 @@ ANSWER_OUTPUTS = ("place", "position", "confidence", "radius_m")
 
 
 class Pipeline(nn.Module):
+    ceiling: Tensor  # (access_points,) dBm: an AP heard above this has moved, and must not drown the others
+
     def __init__(self, method: Method, task: str, num_access_points: int, places: Places) -> None:
         super().__init__()
+        self.register_buffer("ceiling", torch.zeros(num_access_points))
         self.normalise = method.normalise
         self.features = method.features(num_access_points=num_access_points)
         self.feature_shape = self._feature_shape(num_access_points)
@@ -51,11 +54,15 @@ class Pipeline(nn.Module):
         """(batch, access_points) dBm, NaN where unheard, to (batch, *feature_shape)."""
         return self.features(self.normalise(rssi))
 
+    def capped(self, rssi: Tensor) -> Tensor:
+        return torch.where(rssi > self.ceiling, self.ceiling, rssi)
+
     def network_probabilities(self, rssi: Tensor) -> Tensor:
         return self.network(self.featurise(rssi)).softmax(dim=1)
 
     def forward(self, rssi: Tensor) -> dict[str, Tensor]:
         """(batch, access_points) dBm, NaN where unheard, to the decoder's outputs."""
+        rssi = self.capped(rssi)
         probabilities = self.network_probabilities(rssi)
         if self.vote is None:
             return self.decoder(probabilities)
