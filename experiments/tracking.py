@@ -6,7 +6,6 @@ The model comes from `cwtloc train experiment=recommended data=wifine export=tru
 """
 
 import argparse
-import itertools
 
 import pandas as pd
 
@@ -25,6 +24,8 @@ def measure(walks: Survey, answers: pd.DataFrame) -> dict[str, float]:
     return {
         "scans": len(table),
         "wrong floor changes": int((changed & (table["floor"] != table["true_floor"])).sum()),
+        "floor changes": int(changed.sum()),
+        "true floor changes": int((previous.notna() & (table["true_floor"] != table["true_floor"].shift())).sum()),
         "floor accuracy, %": round(100 * hits(table, "floor").mean(), 2),
         "mean error, m": round(table["error_m"].mean(), 3),
     }
@@ -37,8 +38,8 @@ def main() -> None:
     options = parser.parse_args()
     locator, survey = Locator.load(options.model), public.wifine()
     if options.search:
-        grid = [Smoothing(weight, 0.8, margin) for weight, margin in itertools.product((0.3, 0.4, 0.5), (0, 0.2, 0.4))]
-        grid += [Smoothing(position_weight=weight) for weight in (0.6, 0.7, 0.9)]
+        grid = [Smoothing(label_weight=weight) for weight in (0.3, 0.45)]
+        grid += [Smoothing(reach_m_per_s=reach) for reach in (1, 2, 3, 5, 8)]
     else:
         grid = [Smoothing()]
     rows = []

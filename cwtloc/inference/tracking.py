@@ -9,6 +9,7 @@ from cwtloc.inference.locator import Fix, Locator
 from cwtloc.survey.survey import Survey
 
 SCANS_TO_FOLLOW = 3  # this many agreeing scans in a row always win
+USUAL_INTERVAL_S = 5.0  # between scans that have no times
 
 
 @dataclass(frozen=True)
@@ -17,19 +18,18 @@ class Smoothing:
 
     Attributes:
         label_weight: The newest scan's share in the running average of probabilities.
-        position_weight: Its share in the running average of positions.
-        switch_margin: How far another floor or room must lead before the answer changes.
+        reach_m_per_s: How fast the last position goes stale. It is well above a walking pace because
+            scans already lag behind the walker, and averaging adds to the lag.
         forget_after_s: After a gap this long, the past is forgotten.
     """
 
     label_weight: float = 0.4
-    position_weight: float = 0.7
-    switch_margin: float = 0.2
+    reach_m_per_s: float = 5.0
     forget_after_s: float = 120.0
 
 
 class _Sticky:
-    """A running average of probabilities, and a choice that changes only on clear evidence.
+    """A running average of probabilities, and the choice that follows from it.
 
     It averages rather than multiplies, as a Bayes filter would, because successive scans err alike:
     multiplying counts one error many times over.
@@ -42,11 +42,7 @@ class _Sticky:
     def update(self, probabilities: np.ndarray, latest: int) -> None:
         self.average += self.smoothing.label_weight * (probabilities - self.average)
         self._latest, self._streak = latest, self._streak + 1 if latest == self._latest else 1
-        best = int(self.average.argmax())
-        if self._streak >= SCANS_TO_FOLLOW:
-            self.choice = latest
-        elif self.average[best] > self.average[self.choice] + self.smoothing.switch_margin:
-            self.choice = best
+        self.choice = latest if self._streak >= SCANS_TO_FOLLOW else int(self.average.argmax())
 
 
 class Tracker:
@@ -58,7 +54,7 @@ class Tracker:
         first = np.unique(places.labels, return_index=True)[1]
         self._label_levels, self._label_has_position = places.levels[first], places.has_position[first]
         self._answer: Fix | None = None
-        self._time = -np.inf
+        self._time = self._answered = -np.inf
         self._readings: object = None
 
     def update(self, fix: Fix, time_s: float, readings: object) -> Fix:
@@ -74,6 +70,8 @@ class Tracker:
             self._answer = None
         repeated = readings == self._readings
         self._time, self._readings = time_s, readings
+        elapsed_s = abs(time_s - self._answered) or USUAL_INTERVAL_S
+        self._answered = self._answered if repeated and self._answer else time_s
         level = int(fix.level_probabilities.argmax())
         label = int((fix.label_probabilities * (self._label_levels == level)).argmax())
         if self._answer is None:
@@ -83,10 +81,10 @@ class Tracker:
         elif not repeated:
             self._level.update(fix.level_probabilities, level)
             self._label.update(fix.label_probabilities, label)
-            self._answer = self._steady(fix, self._answer)
+            self._answer = self._steady(fix, self._answer, elapsed_s)
         return self._answer
 
-    def _steady(self, fix: Fix, previous: Fix) -> Fix:
+    def _steady(self, fix: Fix, previous: Fix, elapsed_s: float) -> Fix:
         on_level = self._label_levels == self._level.choice
         if not on_level[self._label.choice]:
             self._label.choice = int((self._label.average * on_level).argmax())
@@ -104,7 +102,9 @@ class Tracker:
             return answer
         if fix.x is None or fix.y is None or fix.building != answer.building:
             return replace(answer, x=previous.x, y=previous.y, radius_m=previous.radius_m)
-        weight = self.smoothing.position_weight
+        # Each position counts by its certainty, so a doubtful scan moves the dot the least.
+        doubt = (previous.radius_m or 0) ** 2 + (self.smoothing.reach_m_per_s * elapsed_s) ** 2
+        weight = doubt / (doubt + (fix.radius_m or 0) ** 2)
         return replace(
             answer, x=previous.x + weight * (fix.x - previous.x), y=previous.y + weight * (fix.y - previous.y)
         )
