@@ -12,6 +12,7 @@ from cwtloc.evaluation import record
 from cwtloc.evaluation.comparison import cases_of
 from cwtloc.evaluation.scores import score
 from cwtloc.report.claims import check_claims
+from cwtloc.report.figures_errors import error_distribution
 from tests.helpers import FIXTURES, QUICK, code_blocks
 
 pytestmark = pytest.mark.xdist_group("report")
@@ -62,6 +63,13 @@ def test_the_page_stands_alone_with_its_figures_and_tables_beside_it(runs, cwtlo
         {path.stem for path in files.glob("*.csv")} == {path.stem for path in files.glob("*.tex")} > {"claims", "sizes"}
     )
     assert "names no method" in refused("report", runs, "--compare", "cnn_rssi", "nothing")
+
+
+def test_the_error_curve_starts_at_the_share_of_exact_answers(runs):
+    (case,) = cases_of(record.find_runs(runs))
+    curve = error_distribution(case, case.pools[:1]).axes[0].lines[0].get_xydata()
+    assert curve[1] == pytest.approx([0, case.pools[0].mean("point_accuracy")])
+    assert curve[-1, 1] == pytest.approx(1)
 
 
 def copy_run(target, **changes):

@@ -32,9 +32,9 @@ def error_distribution(case: Case, pools: list[Pool]) -> Figure:
         errors = pool.predictions()["error_m"].dropna()
         reach = max(reach, errors.quantile(0.97))
         style = "-" if number < len(COLOURS) else "--"
-        axis.ecdf(
-            errors, compress=True, color=COLOURS[number % len(COLOURS)], linestyle=style, label=short(pool.name, 40)
-        )
+        shares = errors.round(3).value_counts(normalize=True).sort_index().cumsum()
+        colour, label = COLOURS[number % len(COLOURS)], short(pool.name, 40)
+        axis.step([0, *shares.index], [0, *shares], where="post", color=colour, linestyle=style, label=label)
     axis.set(
         xlabel="error, m",
         ylabel="share of test scans within it",

@@ -12,11 +12,20 @@ from cwtloc.report.claims import Finding
 PUBLISHED = "Published, % (other survey)"
 
 
+def _parts(pool: Pool) -> str:
+    """What a preset's name does not say, such as "cnn, morse scalogram, awgn"."""
+    choices = pool.record["method"]["choices"]
+    feature = " ".join(choices[group] for group in ("wavelet", "features") if group in choices)
+    return ", ".join(part for part in (choices["model"], feature, choices["augment"]) if part != "none")
+
+
 def ranking(case: Case) -> pd.DataFrame:
     table = case.ranking()
     figures = [published.published_accuracy(case, pool) for pool in case.pools]
     if any(figures):
         table.insert(2, PUBLISHED, [f"{figure:g}" if figure else "" for figure in figures])
+    if any("experiment" in pool.record["method"]["choices"] for pool in case.pools):
+        table.insert(1, "Made of", [_parts(pool) for pool in case.pools])
     return table.assign(Training=[pool.budget() for pool in case.pools])
 
 
