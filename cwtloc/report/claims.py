@@ -92,7 +92,7 @@ class Finding:
         mean, low, high = (
             format_score(value, metric, "+").replace("-", "−") for value in (gap.mean, gap.low, gap.high)
         )
-        return f"{mean}{' m' if metric.endswith('_m') else ''} [{low}, {high}]"
+        return f"{mean.lstrip('+')}{' m' if metric.endswith('_m') else ''} [{low}, {high}]"
 
 
 def check_claims(cases: list[Case]) -> list[Finding]:
