@@ -73,7 +73,8 @@ class CWT(nn.Module):
         if torch.compiler.is_exporting() or signal.device.type != "cpu" or signal.requires_grad:
             real, imaginary = self(signal)
             return (real * real + imaginary * imaginary).sqrt()
-        result = signal.new_empty(len(signal), self.rows, self.length)
+        # NumPy asks for huge pages; with torch's allocator, page faults take a third of the time.
+        result = torch.from_numpy(np.empty((len(signal), self.rows, self.length), signal.numpy().dtype))
         is_long = self.length > DENSE_UP_TO
         if is_long and self.table is not None and signal.count_nonzero() < SPARSE_BELOW * signal.numel():
             self._magnitude_from_heard(signal, self.table, result)

@@ -81,7 +81,7 @@ def _fillers(tally: Counter[float], has_other_spelling: bool) -> list[float]:
     if not readings:
         return []
     floor = max((value for value in readings if value <= FLOOR_DBM), key=readings.__getitem__, default=min(readings))
-    fillers = {value for value in IMPOSSIBLE_FILLERS if value in readings}
+    fillers = {value for value in readings if value in IMPOSSIBLE_FILLERS}
     commonest_other = max((count for value, count in readings.items() if value not in (0, floor)), default=0)
     for candidate in {0.0, floor} & readings.keys():
         count = readings[candidate]
