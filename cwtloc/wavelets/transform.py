@@ -70,11 +70,12 @@ class CWT(nn.Module):
 
     def magnitude(self, signal: Tensor) -> Tensor:
         """(batch, length) to (batch, rows, length)."""
-        if torch.compiler.is_exporting() or signal.device.type != "cpu" or signal.requires_grad:
+        plain = signal.is_cpu and signal.dtype == torch.float32 and not signal.requires_grad
+        if torch.compiler.is_exporting() or not plain:
             real, imaginary = self(signal)
             return (real * real + imaginary * imaginary).sqrt()
         # NumPy asks for huge pages; with torch's allocator, page faults take a third of the time.
-        result = torch.from_numpy(np.empty((len(signal), self.rows, self.length), signal.numpy().dtype))
+        result = torch.from_numpy(np.empty((len(signal), self.rows, self.length), np.float32))
         is_long = self.length > DENSE_UP_TO
         if is_long and self.table is not None and signal.count_nonzero() < SPARSE_BELOW * signal.numel():
             self._magnitude_from_heard(signal, self.table, result)
