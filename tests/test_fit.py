@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 import pandas as pd
 import pytest
@@ -41,7 +42,16 @@ def test_the_exported_model_agrees_with_torch(tmp_path, overrides):
             survey = replace(survey, rssi=np.tile(survey.rssi, 5), access_points=tuple(map(str, range(155))))
     learnt, side, test = trained(survey, *words)
     export_model(learnt, side, tmp_path / "model.onnx")
-    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    options = onnxruntime.SessionOptions()
+    options.optimized_model_filepath = str(tmp_path / "folded")
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx", options)
+    if (vote := learnt.model.pipeline.vote) is not None:  # its table is laid out once, not for every scan
+        shapes = [
+            list(tensor.dims)
+            for tensor in onnx.load_model_from_string((tmp_path / "folded").read_bytes()).graph.initializer
+        ]
+        assert [vote.num_access_points, len(vote.places)] in shapes
+    (tmp_path / "folded").unlink()
     names = ("probabilities", "position", "confidence", "radius_m")
     test = test.take(np.arange(11))
     test.rssi[0] = np.nan

@@ -42,6 +42,7 @@ def export_model(learnt: Learnt, side: TrainingSide, path: Path, bluetooth: bool
     metadata = _metadata(learnt, side) | {"bluetooth": bluetooth}
     pipeline = copy.deepcopy(learnt.model.pipeline).cpu().eval()
     graph = _trace(pipeline, len(learnt.model.access_points))
+    _name_cast_types(graph)
     _strip_provenance(graph)
     entries = {
         model_file.METADATA_KEY: json.dumps(metadata, allow_nan=False),
@@ -91,6 +92,17 @@ def _trace(pipeline: Pipeline, num_access_points: int) -> onnx.ModelProto:
             ) from error
     assert program is not None
     return program.model_proto
+
+
+def _name_cast_types(model: onnx.ModelProto) -> None:
+    """onnxruntime cannot fold constants through CastLike, and would lay the vote out for every scan."""
+    graph = onnx.shape_inference.infer_shapes(model).graph
+    types = {value.name: value.type.tensor_type.elem_type for value in (*graph.input, *graph.value_info)}
+    types |= {tensor.name: tensor.data_type for tensor in graph.initializer}
+    for node in model.graph.node:
+        if node.op_type == "CastLike" and types.get(node.input[1]):
+            node.op_type = "Cast"
+            node.attribute.append(onnx.helper.make_attribute("to", types[node.input.pop()]))
 
 
 def _strip_provenance(model: onnx.ModelProto) -> None:
