@@ -6,7 +6,7 @@ from pathlib import Path
 from experiments.benchmarks.measuring import Result, run_cwtloc
 from experiments.benchmarks.synthetic import write_long
 
-SCANS, POINTS, ACCESS_POINTS = 2500, 50, 100
+SCANS, POINTS, ACCESS_POINTS = 500, 10, 60
 
 
 def run(folder: Path) -> Iterator[Result]:
