@@ -1,17 +1,19 @@
 """The continuous wavelet transform along the AP axis."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from cwtloc.wavelets import cpu
 from cwtloc.wavelets.bank import filter_spectra, reflect_padding
 from cwtloc.wavelets.families import Wavelet
 
 DENSE_UP_TO = 128  # samples; past it a matrix product loses to the FFT
 TABLE_BYTES = 128 * 2**20
 SPARSE_BELOW = 0.12  # share of non-zero samples
-CACHE_BYTES = 2**19  # a block of results that stays in the processor's cache
 
 
 class CWT(nn.Module):
@@ -49,23 +51,21 @@ class CWT(nn.Module):
         """Each sample's contribution to each coefficient, laid out for the route that reads it."""
         padded = len(self.padding)
         lags = (torch.arange(self.length) + self.start - torch.arange(padded)[:, None]) % padded
-        table = torch.zeros(2 * self.rows, self.length, self.length)
-        for kernel, block in zip(self.kernels, table, strict=True):
-            block.index_add_(0, self.padding, kernel[lags])
+        table = torch.zeros(self.rows, self.length, self.length, 2)  # row, sample in, sample out, part
+        for row, block in enumerate(table):
+            block.index_add_(0, self.padding, self.kernels[row :: self.rows].T[lags])
         if self.length > DENSE_UP_TO:
-            return table  # (2 * rows, samples in, samples out)
-        return table.unflatten(0, (2, self.rows)).transpose(1, 2).flatten(2)  # (2, samples in, rows * out)
+            return table.flatten(2)
+        return table.permute(0, 2, 3, 1).flatten(0, 2).contiguous()
 
     def forward(self, signal: Tensor) -> tuple[Tensor, Tensor]:
         """(batch, length) to the real and the imaginary part, each (batch, rows, length)."""
         if self.length <= DENSE_UP_TO:
-            assert self.table is not None
-            shape = (self.rows, self.length)
-            return (signal @ self.table[0]).unflatten(1, shape), (signal @ self.table[1]).unflatten(1, shape)
+            pairs = self._by_product(signal, functional.linear)
+            return pairs[..., 0], pairs[..., 1]
         if torch.compiler.is_exporting():
             return self._by_convolution(signal)
-        spectrum = torch.fft.fft(signal[:, self.padding])[:, None] * torch.view_as_complex(self.spectra)
-        coefficients = torch.fft.ifft(spectrum)[..., self.start : self.start + self.length]
+        coefficients = self._by_fft(signal)
         return coefficients.real, coefficients.imag
 
     def magnitude(self, signal: Tensor) -> Tensor:
@@ -74,40 +74,24 @@ class CWT(nn.Module):
         if torch.compiler.is_exporting() or not plain:
             real, imaginary = self(signal)
             return (real * real + imaginary * imaginary).sqrt()
-        # NumPy asks for huge pages; with torch's allocator, page faults take a third of the time.
-        result = torch.from_numpy(np.empty((len(signal), self.rows, self.length), np.float32))
-        is_long = self.length > DENSE_UP_TO
-        if is_long and self.table is not None and signal.count_nonzero() < SPARSE_BELOW * signal.numel():
-            self._magnitude_from_heard(signal, self.table, result)
-        else:
-            scans = max(8, CACHE_BYTES // (4 * self.rows * self.length))
-            for part, out in zip(signal.split(scans), result.split(scans), strict=True):
-                real, imaginary = self(part)
-                _modulus(real, imaginary, out)
-        return result
+        if self.length <= DENSE_UP_TO:
+            return cpu.magnitudes(
+                signal, self.rows, lambda part: torch.view_as_complex(self._by_product(part, cpu.product))
+            )
+        if self.table is not None and signal.count_nonzero() < SPARSE_BELOW * signal.numel():
+            return cpu.magnitudes_from_heard(signal, self.table)
+        return cpu.magnitudes(signal, self.rows, self._by_fft)
 
-    def _magnitude_from_heard(self, signal: Tensor, table: Tensor, result: Tensor) -> None:
-        scans = CACHE_BYTES // (4 * self.length)
-        for part, out in zip(signal.split(scans), result.split(scans), strict=True):
-            heard = part != 0
-            columns, levels = heard.nonzero()[:, 1].contiguous(), part[heard]
-            counts = heard.sum(dim=1)
-            starts = counts.cumsum(dim=0) - counts
-            # One row at a time, so that its block of the table stays in the cache across scans.
-            for row in range(self.rows):
-                real, imaginary = (
-                    functional.embedding_bag(columns, block, starts, mode="sum", per_sample_weights=levels)
-                    for block in (table[row], table[self.rows + row])
-                )
-                _modulus(real, imaginary, out[:, row])
+    def _by_product(self, signal: Tensor, product: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
+        assert self.table is not None
+        return product(signal, self.table).unflatten(1, (self.rows, self.length, 2))
+
+    def _by_fft(self, signal: Tensor) -> Tensor:
+        spectrum = torch.fft.fft(signal[:, self.padding])[:, None] * torch.view_as_complex(self.spectra)
+        return torch.fft.ifft(spectrum)[..., self.start : self.start + self.length]
 
     def _by_convolution(self, signal: Tensor) -> tuple[Tensor, Tensor]:
         padded = len(self.padding)
         wrapped = (torch.arange(self.length + padded - 1, device=signal.device) + self.start + 1) % padded
         parts = functional.conv1d(signal[:, None, self.padding[wrapped]], self.kernels.flip(1)[:, None])
         return parts[:, : self.rows], parts[:, self.rows :]
-
-
-def _modulus(real: Tensor, imaginary: Tensor, out: Tensor) -> None:
-    """Overwrites `real`. Several times quicker than `torch.hypot`, which guards against overflow."""
-    torch.sqrt(real.square_().addcmul_(imaginary, imaginary), out=out)
