@@ -1,3 +1,4 @@
+import asyncio
 import itertools
 import json
 import resource
@@ -9,6 +10,7 @@ import sys
 import threading
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
@@ -20,8 +22,9 @@ from paho.mqtt.client import CallbackAPIVersion, Client
 from websockets.exceptions import InvalidStatus
 
 from cwtloc.server import settings
+from cwtloc.server.database import Database, RowWrite
 from cwtloc.server.hub import Family
-from cwtloc.server.store import cleaned
+from cwtloc.server.store import Arrival, add_arrivals, cleaned, forget_device
 from cwtloc.survey.reading.files import read_survey
 from cwtloc.survey.scans import Scan
 from tests.helpers import FIXTURES, scans_in
@@ -239,3 +242,25 @@ def test_a_brought_models_ap_names_match_in_any_case():
     family = Family("home")
     family.serve(SimpleNamespace(access_points=("WAP001",), metadata={"bluetooth": False}))
     assert family.readings(cleaned(Scan("f", "d", 0, {"wifi": {"WAP001": -50}}))) == {"WAP001": -50}
+
+
+def test_rows_written_together_keep_their_order_and_a_bad_one_fails_alone(tmp_path):
+    def arrival(number, device_row_length=6):
+        scan = cleaned(Scan("home", "phone", number, {"wifi": SCAN}, {"room": "hall"} if number % 2 else {}))
+        return RowWrite(
+            add_arrivals, Arrival(scan, number, ("home", "phone", 0, number, "{}", None)[:device_row_length])
+        )
+
+    async def write(*works):
+        return await asyncio.gather(*map(database.write, works), return_exceptions=True)
+
+    def column(query):
+        return database.read_now(lambda connection: [row[0] for row in connection.execute(query)])
+
+    with closing(Database(tmp_path / "db")) as database:
+        forget = partial(forget_device, family="home", device="phone")
+        assert asyncio.run(write(*map(arrival, range(4)), forget, *map(arrival, range(4, 5000)))) == [None] * 5001
+        outcomes = asyncio.run(write(arrival(5000), arrival(5001, device_row_length=5), arrival(5002)))
+        assert [outcome is None for outcome in outcomes] == [True, False, True]
+        assert column("SELECT arrived FROM scans ORDER BY id") == [1, 3, *range(4, 5001), 5002]
+        assert (column("SELECT last_seen FROM devices"), column("SELECT revision FROM families")) == ([5002], [2500])

@@ -1,6 +1,7 @@
 """`cwtloc serve`."""
 
 import argparse
+import gc
 import ipaddress
 import os
 import socket
@@ -64,6 +65,7 @@ def _serve(settings: Settings, options: argparse.Namespace) -> None:
         ws_per_message_deflate=False,
         timeout_graceful_shutdown=3,
     )
+    gc.freeze()  # a full collection would otherwise walk every imported object while scans wait
     uvicorn.Server(config).run([listener])
 
 

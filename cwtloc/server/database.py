@@ -5,8 +5,10 @@ import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from cwtloc.errors import UserError
 from cwtloc.server.settings import Refusal
@@ -14,6 +16,34 @@ from cwtloc.server.settings import Refusal
 SCHEMA_VERSION = 1
 T = TypeVar("T")
 Work = Callable[[sqlite3.Connection], T]
+MOST_ROWS_TOGETHER = 1000  # SQLite takes 32,766 values in a statement
+
+
+@dataclass(frozen=True)
+class RowWrite(Generic[T]):
+    """Work whose row is written together with those of the writes waiting beside it.
+
+    After each statement the writer has to win Python's lock back from a busy event loop. With
+    statements for every row, a short queue would feed itself into a long one.
+    """
+
+    write_rows: Callable[[sqlite3.Connection, list[T]], None]
+    row: T
+
+    def __call__(self, connection: sqlite3.Connection) -> None:
+        self.write_rows(connection, [self.row])
+
+
+def _perform(connection: sqlite3.Connection, group: list[Work[Any]]) -> list[Any]:
+    results: list[Any] = []
+    for write_rows, works in groupby(group, lambda work: work.write_rows if isinstance(work, RowWrite) else None):
+        if write_rows is None:
+            results += [work(connection) for work in works]
+        else:
+            rows = [work.row for work in works if isinstance(work, RowWrite)]
+            write_rows(connection, rows)
+            results += [None] * len(rows)
+    return results
 
 
 class Database:
@@ -40,7 +70,7 @@ class Database:
         self._committer: asyncio.Task[None] | None = None
 
     def connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False, cached_statements=16)
         connection.row_factory = sqlite3.Row
         return connection
 
@@ -76,7 +106,7 @@ class Database:
 
     async def _commit_waiting(self) -> None:
         while self._waiting:
-            group, self._waiting = self._waiting, []
+            group, self._waiting = self._waiting[:MOST_ROWS_TOGETHER], self._waiting[MOST_ROWS_TOGETHER:]
             outcomes = await asyncio.wrap_future(self._thread.submit(self._commit, [work for work, _ in group]))
             for (_, done), outcome in zip(group, outcomes, strict=True):
                 if not done.cancelled():
@@ -85,7 +115,7 @@ class Database:
     def _commit(self, group: list[Work[Any]]) -> list[Any]:
         """Each work's result or error. If the group fails, its members try alone."""
         try:
-            return self.write_now(lambda connection: [work(connection) for work in group])
+            return self.write_now(lambda connection: _perform(connection, group))
         except Exception as error:
             return [error] if len(group) == 1 else [self._commit([work])[0] for work in group]
 

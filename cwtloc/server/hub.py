@@ -13,7 +13,7 @@ from cwtloc.inference.locator import Locator
 from cwtloc.inference.tracking import Tracker
 from cwtloc.server import store
 from cwtloc.server.answers import AWAY, Answer, frame
-from cwtloc.server.database import Database
+from cwtloc.server.database import Database, RowWrite
 from cwtloc.server.mqtt import Publisher
 from cwtloc.server.settings import MAX_DEVICES, MAX_FAMILIES, Refusal, Settings
 from cwtloc.server.subscribers import Subscribers
@@ -142,12 +142,7 @@ class Hub:
         latest = replace(device, last_seen=now, scan=scan, answer=answers and answers[1]) if locate else device
         row = (scan.family, scan.device, latest.first_seen, latest.last_seen, json.dumps(vars(latest.scan)))
         answer_json = json.dumps(vars(latest.answer)) if latest.answer else None
-
-        def save(connection: sqlite3.Connection) -> None:
-            store.add_scan(connection, scan, now, store.time_ms(scan, now))
-            connection.execute("INSERT OR REPLACE INTO devices VALUES (?, ?, ?, ?, ?, ?)", (*row, answer_json))
-
-        await self.database.write(save)
+        await self.database.write(RowWrite(store.add_arrivals, store.Arrival(scan, now, (*row, answer_json))))
         device.last_seen, device.scan, device.answer = latest.last_seen, latest.scan, latest.answer
         if locate and push and (self.publisher or self.subscribers):
             text = json.dumps(frame(scan, latest.answer or Answer()))

@@ -6,7 +6,8 @@ import sqlite3
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from cwtloc.server.settings import MAX_NAME_LENGTH, MAX_READINGS, Refusal
 from cwtloc.survey.reading.signals import WEAKEST_DBM
@@ -15,6 +16,7 @@ from cwtloc.survey.scans import Scan, epoch_seconds, not_dbm
 PLACE_FIELDS = ("room", "x", "y", "floor", "building")
 REAL_CLOCK_S = (1e9, 1e10)  # outside these years, `t` is an ESP's uptime or nonsense
 EXPIRED_PER_PASS = 2000
+INSERT_SCANS = f"INSERT INTO scans (family, device, time_ms, arrived, sensors, {', '.join(PLACE_FIELDS)})"
 
 
 def check_text(text: str, what: str) -> str:
@@ -75,13 +77,33 @@ def sensors_json(scan: Scan) -> str:
     return json.dumps(scan.sensors, sort_keys=True, separators=(",", ":"))
 
 
+class Arrival(NamedTuple):
+    """A scan that a device has just sent, and that device's new row."""
+
+    scan: Scan
+    arrived: float
+    device_row: tuple[object, ...]
+
+
+def _scan_row(scan: Scan, arrived: float, taken_ms: int) -> tuple[object, ...]:
+    return scan.family, scan.device, taken_ms, arrived, sensors_json(scan), *map(scan.place.get, PLACE_FIELDS)
+
+
+def _insert(connection: sqlite3.Connection, statement: str, rows: list[tuple[object, ...]]) -> None:
+    slots = f"({', '.join('?' * len(rows[0]))})"
+    connection.execute(f"{statement} VALUES {', '.join([slots] * len(rows))}", list(chain.from_iterable(rows)))
+
+
 def add_scan(connection: sqlite3.Connection, scan: Scan, arrived: float, taken_ms: int) -> None:
-    connection.execute(
-        "INSERT INTO scans (family, device, time_ms, arrived, sensors, room, x, y, floor, building)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (scan.family, scan.device, taken_ms, arrived, sensors_json(scan), *map(scan.place.get, PLACE_FIELDS)),
-    )
+    _insert(connection, INSERT_SCANS, [_scan_row(scan, arrived, taken_ms)])
     note_change(connection, scan.family, int(is_labelled(scan)))
+
+
+def add_arrivals(connection: sqlite3.Connection, arrivals: list[Arrival]) -> None:
+    _insert(connection, INSERT_SCANS, [_scan_row(scan, now, time_ms(scan, now)) for scan, now, _ in arrivals])
+    _insert(connection, "INSERT OR REPLACE INTO devices", [arrival.device_row for arrival in arrivals])
+    for family in {arrival.scan.family for arrival in arrivals}:
+        note_change(connection, family, sum(is_labelled(scan) for scan, _, _ in arrivals if scan.family == family))
 
 
 def note_change(connection: sqlite3.Connection, family: str, changes: int) -> None:
