@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from cwtloc.cli.config import compose_settings, make_experiment
 from cwtloc.evaluation.predictions import prediction_table
@@ -102,6 +103,13 @@ def resurveyed(month: int) -> Case:
     return merge([where(library_rooms(1), "visit <= '01/trn02'"), again]), library_rooms(month + 1)
 
 
+def between_points() -> Case:
+    """Every other row of points is surveyed, and all are visited in the three months after."""
+    train = library_training(1)
+    rows = np.unique(train.labels["y"].round(1), return_inverse=True)[1]
+    return train.take(rows % 2 == 0), merge([library_training(month) for month in (2, 3, 4)])
+
+
 def tampere_quarter(quarter: int) -> Case:
     survey = where(public.tampere(), "part == 'train'")
     held = np.random.default_rng(0).permutation(len(survey)) % 4 == quarter
@@ -120,16 +128,26 @@ CASES: dict[str, Callable[[], Case]] = {
     "library, 30% of APs gone": vanished,
     "library, 3 APs moved in": appeared,
     "library, 19 months later": lambda: (library_visits()[0], library_training(20)),
+    "library, half its points surveyed": between_points,
     "tampere, a quarter of its training scans": lambda: tampere_quarter(0),
 }
 
 
-def recommended_error(train: Survey, held_out: Survey, overrides: list[str]) -> tuple[str, float]:
+def recommended_scores(train: Survey, held_out: Survey, overrides: list[str]) -> dict[str, float]:
     experiment = make_experiment(compose_settings(["experiment=recommended", *overrides]), train)
     side = hold_out_validation(numbered(train, experiment.task), experiment.task, experiment.rule, experiment.method)
     model = learn(side, experiment.method, experiment.make_trainer).model
-    metrics = score(prediction_table(held_out, model.answers(held_out)))
-    return experiment.task, 1 - metrics["room_accuracy"] if experiment.task == "room" else metrics["mean_error_m"]
+    return score(prediction_table(held_out, model.answers(held_out)))
+
+
+def compare(train: Survey, held_out: Survey, overrides: list[str], seeds: int) -> list[str]:
+    """The measure, our error, the best peer's, and for positions how often the radius held."""
+    ours = pd.DataFrame(recommended_scores(train, held_out, [*overrides, f"seed={n}"]) for n in range(seeds)).mean()
+    if not train.has("x", "y"):
+        shares = 1 - ours["room_accuracy"], best_peer(train, held_out, "room")
+        return ["rooms wrong, %", *(f"{100 * share:.1f}" for share in shares), ""]
+    errors = ours["mean_error_m"], best_peer(train, held_out, "position")
+    return ["mean error, m", *(f"{error:.2f}" for error in errors), f"{100 * ours['radius_coverage']:.0f}"]
 
 
 def main() -> None:
@@ -139,15 +157,9 @@ def main() -> None:
     parser.add_argument("overrides", nargs="*")
     options = parser.parse_args()
     table = csv.writer(sys.stdout, lineterminator="\n")
-    table.writerow(["case", "measure", "recommended", "best peer", "seeds"])
+    table.writerow(["case", "measure", "recommended", "best peer", "radius holds, %", "seeds"])
     for name in filter(re.compile(options.cases).search, CASES):
-        train, held_out = CASES[name]()
-        runs = [
-            recommended_error(train, held_out, [*options.overrides, f"seed={seed}"]) for seed in range(options.seeds)
-        ]
-        task, errors = runs[0][0], (np.mean([error for _, error in runs]), best_peer(train, held_out, runs[0][0]))
-        cells = [f"{100 * error:.1f}" if task == "room" else f"{error:.2f}" for error in errors]
-        table.writerow([name, "rooms wrong, %" if task == "room" else "mean error, m", *cells, options.seeds])
+        table.writerow([name, *compare(*CASES[name](), options.overrides, options.seeds), options.seeds])
         sys.stdout.flush()
 
 

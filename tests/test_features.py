@@ -104,3 +104,17 @@ def test_mixing_moves_the_label_as_far_as_the_readings():
     torch.testing.assert_close(rssi[:, 0], -50 - 20 * targets[:, 1])
     assert 0.6 < targets[:, 1].max() <= 0.7
     assert (own[0] == -50).all()
+
+
+def test_the_bands_climb_from_minus_90_to_minus_45_dbm():
+    signal = features.PowerNormalisation()(torch.tensor([[np.nan, -95, -82.5, -60, -30]]))
+    bands = 2 * features.SignalViews(5)(signal)[0, 3:6, 0].T
+    np.testing.assert_allclose(bands, [[0, 0, 0], [0, 0, 0], [0.5, 0, 0], [1, 1, 0], [1, 1, 1]], atol=1e-5)
+
+
+def test_the_relative_bands_ignore_a_phones_gain_and_unheard_access_points():
+    rssi = torch.tensor([[np.nan, -80, -67.5, -50, -50, -50]]) + torch.tensor([[0], [9], [-35]])
+    bands = 2 * features.SignalViews(6)(features.PowerNormalisation()(rssi))[:, 6:, 0]
+    expected = [[0, 0, 0.5, 1, 1, 1], [0, 0, 0, 2 / 3, 2 / 3, 2 / 3]]
+    np.testing.assert_allclose(bands[:2], [expected, expected], atol=1e-5)
+    assert not bands[2, :, 0].any()

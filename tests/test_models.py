@@ -50,10 +50,12 @@ def test_knn_takes_the_k_that_validation_prefers(samples):
     np.testing.assert_allclose(knn(test).softmax(dim=1), expected, atol=2e-3)
 
 
-def test_the_vote_finds_the_sorensen_neighbours(rooms):
-    vote, rssi = models.NeighbourVote(31, 200, neighbours=5, powers=[2]), torch.tensor(rooms.rssi)
+@pytest.mark.parametrize("evenness", [0, 0.4, 1])
+def test_the_vote_finds_the_sorensen_neighbours(rooms, evenness):
+    vote, rssi = models.NeighbourVote(31, 200, neighbours=5, powers=[2], evenness=evenness), torch.tensor(rooms.rssi)
     vote.remember(rssi[:200].repeat(2, 1), torch.arange(200).repeat(2))  # a repeat gets no second vote
     levels = np.nan_to_num(rooms.rssi + 105) ** 2
+    levels /= levels.sum(axis=1, keepdims=True) ** evenness
     expected = cdist(levels[200:], levels[:200], "braycurtis")
     distances, places = vote.nearest(rssi[200:])
     np.testing.assert_allclose(distances, np.sort(expected)[:, :6], atol=1e-5)

@@ -9,5 +9,3 @@ wavelet:
   beta: 3
 features:
   magnitude_only: true
-model:
-  plain_channels: 4

@@ -102,7 +102,7 @@ class MLP(nn.Module):
         hidden: int = 320,
         layers: int = 2,
         dropout: float = 0.2,
-        plain_channels: int = 3,
+        plain_channels: int = 8,
         mixed_channels: int = 2,
     ) -> None:
         super().__init__()

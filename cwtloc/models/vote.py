@@ -21,6 +21,8 @@ class NeighbourVote(nn.Module):
     Args:
         powers, temperatures, weights: What validation may choose from. The first of each holds
             unless another is clearly better. `weight` is the vote's share beside the network's.
+        evenness: Levels are divided by their sum to this power. At 1 a phone's gain no longer matters, but
+            neither does how strong a place's signals are.
         max_cells: Bounds APs × references, and with it the model's size and a scan's time.
     """
 
@@ -40,6 +42,7 @@ class NeighbourVote(nn.Module):
         powers: Sequence[float] = (2.0,),
         temperatures: Sequence[float] = (0.03,),
         weights: Sequence[float] = (0.5,),
+        evenness: float = 0.0,
         max_references: int = 24_000,
         max_cells: int = 12_000_000,
     ) -> None:
@@ -50,6 +53,8 @@ class NeighbourVote(nn.Module):
             require_number("each of vote.powers and vote.temperatures", value, above=0)
         for value in weights:
             require_number("each of vote.weights", value, least=0, most=1)
+        require_number("vote.evenness", evenness, least=0, most=1)
+        self.evenness = evenness
         self.num_access_points, self.num_places, self.neighbours = num_access_points, num_places, neighbours
         self.powers, self.temperatures, self.weights = list(powers), list(temperatures), list(weights)
         self.capacity = max(1, min(max_references, max_cells // num_access_points))
@@ -76,11 +81,14 @@ class NeighbourVote(nn.Module):
     def _levels(self, rssi: Tensor) -> Tensor:
         return torch.where(rssi > FLOOR_DBM, (rssi - FLOOR_DBM) / SPAN_DB, 0.0) ** self.power
 
+    def _evened(self, levels: Tensor, dim: int) -> Tensor:
+        return levels / (levels.sum(dim=dim, keepdim=True) + 1e-9) ** self.evenness
+
     def _lay_out(self) -> tuple[Tensor, Tensor]:
         """(access_points, references) levels, and each reference's sum."""
         empty = self.power.new_zeros(self.num_access_points * len(self.places))
         table = empty.scatter(0, self.cells.long(), self._levels(self.readings.float()))
-        table = table.view(self.num_access_points, -1)
+        table = self._evened(table.view(self.num_access_points, -1), dim=0)
         return table, table.sum(dim=0)
 
     def nearest(self, rssi: Tensor) -> tuple[Tensor, Tensor]:
@@ -94,7 +102,7 @@ class NeighbourVote(nn.Module):
         return torch.cat([distances for distances, _ in passes]), torch.cat([places for _, places in passes])
 
     def _nearest(self, rssi: Tensor, table: Tensor, sums: Tensor) -> tuple[Tensor, Tensor]:
-        levels = self._levels(rssi)
+        levels = self._evened(self._levels(rssi), dim=1)
         # The first AP always counts, so that no tensor is empty when nothing was heard.
         always = torch.arange(self.num_access_points, device=rssi.device) == 0
         scans, columns = ((levels > 0) | always).nonzero().unbind(dim=1)

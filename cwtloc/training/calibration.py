@@ -38,10 +38,18 @@ def scan_costs(decoder: Decoder, probabilities: Tensor, truth: Truth) -> Tensor:
 
 
 @torch.no_grad()
-def calibrate(pipeline: Pipeline, rssi: Tensor, truth: Truth, smoothings: tuple[float, ...], optimistic: bool) -> None:
+def calibrate(
+    pipeline: Pipeline,
+    rssi: Tensor,
+    truth: Truth,
+    radius_weights: Tensor,
+    smoothings: tuple[float, ...],
+    optimistic: bool,
+) -> None:
     """Set `TUNED_BUFFERS` from held-out (scans, access_points) dBm.
 
     Args:
+        radius_weights: (scans,) what each counts for when the radius is fitted.
         optimistic: They share visits with training. They would favour a vote that memorises the
             visit, which fails on the next one, so the vote keeps its defaults.
     """
@@ -56,7 +64,7 @@ def calibrate(pipeline: Pipeline, rssi: Tensor, truth: Truth, smoothings: tuple[
         costs.append(scan_costs(decoder, probabilities, truth))
     decoder.smoothing_m.fill_(smoothings[int(torch.stack(costs).mean(dim=1).argmin())] * decoder.spacing_m)
     _fit_confidence(decoder, probabilities, truth)
-    _fit_radius(decoder, probabilities, truth)
+    _fit_radius(decoder, probabilities, truth, radius_weights)
 
 
 def _clear_winner(costs: list[Tensor]) -> int:
@@ -109,7 +117,7 @@ def _fit_confidence(decoder: Decoder, probabilities: Tensor, truth: Truth) -> No
     decoder.sharpness.fill_(float(SHARPNESSES[int(torch.stack(losses).argmin())]))
 
 
-def _fit_radius(decoder: Decoder, probabilities: Tensor, truth: Truth) -> None:
+def _fit_radius(decoder: Decoder, probabilities: Tensor, truth: Truth, weights: Tensor) -> None:
     """Split conformal prediction: scale the answer's own spread until it covers `COVERAGE` of scans."""
     placed = ~truth.position.isnan().any(dim=1)
     if not decoder.located.any() or not placed.any():
@@ -120,6 +128,8 @@ def _fit_radius(decoder: Decoder, probabilities: Tensor, truth: Truth) -> None:
     spread, errors = outputs["radius_m"], errors_m(outputs, truth.take(placed))
     # The offset keeps a confident answer from getting no radius at all.
     offset = max(float(spread.median()) / 2, decoder.spacing_m / 10)
-    rank = min(len(errors), math.ceil((len(errors) + 1) * COVERAGE))
+    scales, order = (errors / (spread + offset)).sort()
+    covered = weights[placed][order].cumsum(dim=0)
+    rank = min(len(errors) - 1, int((covered < COVERAGE * (covered[-1] + 1)).sum()))
     decoder.radius_offset_m.fill_(offset)
-    decoder.radius_scale.fill_(max(float((errors / (spread + offset)).kthvalue(rank).values), 0.1))
+    decoder.radius_scale.fill_(max(float(scales[rank]), 0.1))

@@ -77,7 +77,8 @@ def learn(side: TrainingSide, method: Method, make_trainer: TrainerFactory, logg
     if len(validation):
         rssi = model.pipeline.capped(model.readings(validation))
         truth = truth_of(validation, model)
-        calibrate(model.pipeline, rssi, truth, method.decoding.smoothings, side.holdout.optimistic)
+        weights = rssi.new_tensor(validation.labels["radius_weight"].tolist())
+        calibrate(model.pipeline, rssi, truth, weights, method.decoding.smoothings, side.holdout.optimistic)
         predictions = prediction_table(validation, model.answers(validation))
         if model.pipeline.vote is not None:
             distances = model.pipeline.vote.nearest(rssi)[0][:, 0].cpu().numpy()

@@ -11,6 +11,8 @@ from cwtloc.survey.tasks import labelled_for
 from cwtloc.training.method import Method
 
 WITHHELD_SHARE = 0.2
+# Withheld points would fill the tail of the errors, so for the radius they count as a quarter, not half.
+WITHHELD_RADIUS_WEIGHT = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class TrainingSide:
     """The scans that may be learnt from.
 
     Attributes:
+        validation: Its label `radius_weight` is what each scan counts for when the radius is fitted.
         everything: What a refit trains on: all but an official validation set.
     """
 
@@ -58,33 +61,40 @@ def hold_out_test(survey: Survey, task: str, rule: SplitRule, method: Method) ->
 
 def hold_out_validation(survey: Survey, task: str, rule: SplitRule, method: Method) -> TrainingSide:
     holdout = rule.validation(survey, task)
-    training, validating = ~holdout.mask, holdout.mask
+    training, validating, withheld = ~holdout.mask, holdout.mask, np.zeros(len(survey), bool)
     everything = survey.take(training) if rule.uses_official_validation(survey) else survey
+    rng = np.random.default_rng(rule.seed)
     if method.refit and task == "position" and everything is survey:
-        training, validating, holdout = _withhold_spots(survey, holdout, rule.seed)
+        withheld = _spots_to_withhold(survey, holdout.mask, rng)
+    if withheld.any():
+        training, validating = training & ~withheld, _even_mix(withheld, validating & ~withheld, rng)
+        holdout = replace(holdout, how=f"{holdout.how} and held-out points")
+    labels = survey.labels.assign(radius_weight=np.where(withheld, WITHHELD_RADIUS_WEIGHT, 1))
+    validation = replace(survey, labels=labels).take(validating)
     recorded = int((~everything.labels["is_copy"]).sum())
-    return TrainingSide(task, survey.take(training), survey.take(validating), everything, holdout, recorded)
+    return TrainingSide(task, survey.take(training), validation, everything, holdout, recorded)
 
 
-def _withhold_spots(survey: Survey, holdout: Holdout, seed: int) -> tuple[np.ndarray, np.ndarray, Holdout]:
-    """Make half of validation lie on points that training never saw.
+def _spots_to_withhold(survey: Survey, held_out: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """(scans,) true on the points that training does without, so that half of validation can lie on them.
 
     A phone is rarely on a surveyed point. Revisits of surveyed points understate its error, and
     withheld points, with twice the gap around them, overstate it. An even mix lies between.
     """
-    spots, rooms, training = survey.spots(), survey.rooms(), ~holdout.mask
+    spots, rooms, none = survey.spots(), survey.rooms(), np.zeros(len(survey), bool)
     placed = ~np.isnan(survey.coordinates()).any(axis=1)
-    revisits = holdout.mask & placed & np.isin(spots, spots[training])
+    revisits = held_out & placed & np.isin(spots, spots[~held_out])
     candidates = np.unique(spots[revisits])
-    if revisits.sum() <= holdout.mask.sum() / 2 or len(candidates) < FEWEST_SPOTS_TO_SPARE:
-        return training, holdout.mask, holdout
-    rng = np.random.default_rng(seed)
+    if revisits.sum() <= held_out.sum() / 2 or len(candidates) < FEWEST_SPOTS_TO_SPARE:
+        return none
     withheld = np.isin(spots, rng.choice(candidates, round(WITHHELD_SHARE * len(candidates)), replace=False))
-    withheld &= np.isin(rooms, rooms[training & placed & ~withheld])  # no room may vanish
-    if withheld.sum() < FEWEST_SPOTS_TO_SPARE:
-        return training, holdout.mask, holdout
-    halves = np.flatnonzero(withheld), np.flatnonzero(holdout.mask & ~withheld)
-    validating = np.zeros(len(survey), bool)
-    for rows in halves:
-        validating[rng.choice(rows, min(map(len, halves)), replace=False)] = True
-    return training & ~withheld, validating, replace(holdout, how=f"{holdout.how} and held-out points")
+    withheld &= np.isin(rooms, rooms[~held_out & placed & ~withheld])  # no room may vanish
+    return withheld if withheld.sum() >= FEWEST_SPOTS_TO_SPARE else none
+
+
+def _even_mix(first: np.ndarray, second: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A mask with equally many scans from each of two."""
+    mix = np.zeros(len(first), bool)
+    for mask in (first, second):
+        mix[rng.choice(np.flatnonzero(mask), min(first.sum(), second.sum()), replace=False)] = True
+    return mix
