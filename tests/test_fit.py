@@ -139,3 +139,12 @@ def test_an_ap_far_stronger_than_ever_counts_as_only_a_little_stronger(rooms):
         test.rssi[:, weak] = dbm
         answers.append(learnt.model.answers(test))
     pd.testing.assert_frame_equal(*answers)
+
+
+def test_withheld_points_are_half_of_validation_and_a_quarter_of_the_radius():
+    learnt, side, _ = trained(simulated.simulate("points"), "experiment=recommended", SHORT)
+    withheld = ~side.validation.labels["point"].isin(side.train.labels["point"])
+    held = learnt.validation["error_m"] <= learnt.validation["radius_m"]
+    assert withheld.mean() == 0.5
+    assert 0.25 * held[withheld].mean() + 0.75 * held[~withheld].mean() == pytest.approx(0.9, abs=0.01)
+    assert held.mean() < 0.87

@@ -1,6 +1,7 @@
 import json
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -9,7 +10,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from cwtloc.server import settings
-from tests.helpers import scans_in
+from tests.helpers import heard, scans_in
 from tests.serving import WITH_MODEL, serving
 
 pytestmark = pytest.mark.xdist_group("protocol")
@@ -197,3 +198,12 @@ def test_only_posting_data_is_open(server):
         replace(server, address=bare).socket()
     with pytest.raises(InvalidStatus, match="400"):
         server.socket("family=home")
+
+
+def test_scans_sent_at_once_each_get_their_own_answer(server, rooms, locator):
+    scans = [heard(rooms, row) if row % 7 else {"stranger": -50} for row in range(len(rooms))]
+    with ThreadPoolExecutor(24) as pool:
+        answers = list(pool.map(lambda n: server.post("/api/locate", device=f"crowd{n}", wifi=scans[n]), range(225)))
+    alone = [locator.locate(scan).x for scan in scans]
+    assert [answer["x"] for answer in answers] == pytest.approx(alone, abs=1e-3)
+    assert [fix.x for fix in locator.locate_each(scans)] == pytest.approx(alone, abs=1e-3)

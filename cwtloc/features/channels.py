@@ -33,7 +33,7 @@ class SignalViews(nn.Module):
         level = signal.sqrt()
         top = level.topk(self.strongest).values.mean(dim=1, keepdim=True)
         # No band starts below zero, or an unheard AP would have climbed it.
-        starts = [*BAND_STARTS, *((top + start).clamp(min=0) for start in RELATIVE_BAND_STARTS)]
+        starts: list[float | Tensor] = [*BAND_STARTS, *((top + start).clamp(min=0) for start in RELATIVE_BAND_STARTS)]
         bands = [(level - start).clamp(0.0, BAND_WIDTH) * (0.5 / BAND_WIDTH) for start in starts]
         return torch.stack([signal, relative, presence, *bands], dim=1)[:, :, None]
 

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
@@ -97,6 +97,24 @@ class Locator:
 
     def locate(self, scan: Mapping[str, float]) -> Fix:
         """Locate one scan, given as `{identifier: dBm}` for the APs that it heard."""
+        return self.locate_each([scan])[0]
+
+    def locate_each(self, scans: Sequence[Mapping[str, float]]) -> list[Fix]:
+        """What `locate` gives for each scan, with less overhead for each."""
+        fixes = []
+        for start in range(0, len(scans), SCANS_PER_BATCH):
+            heard = [self._heard(scan) for scan in scans[start : start + SCANS_PER_BATCH]]
+            known = [[name for name in readings if name in self._columns] for readings in heard]
+            rssi = np.full((len(heard), len(self._columns)), np.nan, np.float32)
+            for row, names in enumerate(known):
+                rssi[row, [self._columns[name] for name in names]] = [heard[row][name] for name in names]
+            outputs = self._run(rssi, self._all_outputs)
+            fixes += [
+                self._fix(outputs, row, len(names), len(heard[row]) - len(names)) for row, names in enumerate(known)
+            ]
+        return fixes
+
+    def _heard(self, scan: Mapping[str, float]) -> dict[str, float]:
         if not isinstance(scan, Mapping):
             raise UserError("A scan is a mapping from AP identifiers to dBm, such as {'aa:bb:cc:dd:ee:ff': -61}.")
         heard: dict[str, float] = {}
@@ -108,10 +126,7 @@ class Locator:
                 heard[name] = max(level, heard.get(name, level))
         if problem := not_dbm(scan):
             raise UserError(f"This scan's readings {problem}: give them in dBm, such as -61.")
-        known = [name for name in heard if name in self._columns]
-        rssi = np.full((1, len(self._columns)), np.nan, np.float32)
-        rssi[0, [self._columns[name] for name in known]] = [heard[name] for name in known]
-        return self._fix(self._run(rssi, self._all_outputs), 0, len(known), len(heard) - len(known))
+        return heard
 
     def locate_all(self, survey: Survey) -> Located:
         """Locate every scan of a survey, matching APs by identifier."""

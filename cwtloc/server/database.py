@@ -3,7 +3,6 @@
 import asyncio
 import sqlite3
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby
@@ -12,6 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from cwtloc.errors import UserError
 from cwtloc.server.settings import Refusal
+from cwtloc.server.worker import GroupWorker
 
 SCHEMA_VERSION = 1
 T = TypeVar("T")
@@ -65,9 +65,7 @@ class Database:
             raise UserError(
                 f"Cannot open {path} ({error}): free some disk space, or restore it from a backup."
             ) from error
-        self._thread = ThreadPoolExecutor(1, "writer")
-        self._waiting: list[tuple[Work[Any], asyncio.Future[Any]]] = []
-        self._committer: asyncio.Task[None] | None = None
+        self._writer = GroupWorker(self._commit, MOST_ROWS_TOGETHER)
 
     def connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False, cached_statements=16)
@@ -89,12 +87,8 @@ class Database:
             return work(self._connection)
 
     async def write(self, work: Work[T]) -> T:
-        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append((work, done))
-        if self._committer is None or self._committer.done():
-            self._committer = asyncio.create_task(self._commit_waiting())
         try:
-            return await done
+            return await self._writer.do(work)
         except sqlite3.OperationalError as error:
             raise Refusal(f"Not stored: {error}. Check the free space on the server's disk.", 507) from error
 
@@ -102,23 +96,11 @@ class Database:
         """Empty the write-ahead log, which still holds copies of deleted rows."""
         with closing(self.connect()) as connection:
             connection.execute("PRAGMA busy_timeout=50")  # scans wait meanwhile, so give up rather than wait long
-            await asyncio.wrap_future(self._thread.submit(connection.execute, "PRAGMA wal_checkpoint(TRUNCATE)"))
-
-    async def _commit_waiting(self) -> None:
-        while self._waiting:
-            group, self._waiting = self._waiting[:MOST_ROWS_TOGETHER], self._waiting[MOST_ROWS_TOGETHER:]
-            outcomes = await asyncio.wrap_future(self._thread.submit(self._commit, [work for work, _ in group]))
-            for (_, done), outcome in zip(group, outcomes, strict=True):
-                if not done.cancelled():
-                    done.set_exception(outcome) if isinstance(outcome, Exception) else done.set_result(outcome)
+            await asyncio.wrap_future(self._writer.thread.submit(connection.execute, "PRAGMA wal_checkpoint(TRUNCATE)"))
 
     def _commit(self, group: list[Work[Any]]) -> list[Any]:
-        """Each work's result or error. If the group fails, its members try alone."""
-        try:
-            return self.write_now(lambda connection: _perform(connection, group))
-        except Exception as error:
-            return [error] if len(group) == 1 else [self._commit([work])[0] for work in group]
+        return self.write_now(lambda connection: _perform(connection, group))
 
     def close(self) -> None:
-        self._thread.shutdown()
+        self._writer.thread.shutdown()
         self._connection.close()

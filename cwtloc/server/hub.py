@@ -5,11 +5,12 @@ import json
 import sqlite3
 import time
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cwtloc.errors import UserError
-from cwtloc.inference.locator import Locator
+from cwtloc.inference.locator import Fix, Locator
 from cwtloc.inference.tracking import Tracker
 from cwtloc.server import store
 from cwtloc.server.answers import AWAY, Answer, frame
@@ -17,9 +18,18 @@ from cwtloc.server.database import Database, RowWrite
 from cwtloc.server.mqtt import Publisher
 from cwtloc.server.settings import MAX_DEVICES, MAX_FAMILIES, Refusal, Settings
 from cwtloc.server.subscribers import Subscribers
+from cwtloc.server.worker import GroupWorker
 from cwtloc.survey.scans import Scan
 
 RECORDING_LASTS_S = 15 * 60  # so that a forgotten tap cannot mislabel tomorrow's scans
+MOST_SCANS_TOGETHER = 64
+
+
+class Query(NamedTuple):
+    """A scan's readings, and the model that was serving when it came."""
+
+    locator: Locator
+    readings: dict[str, float]
 
 
 @dataclass
@@ -56,6 +66,13 @@ class Device:
     tracker: Tracker | None = None
     recording: Recording | None = None
 
+    def follow(self, query: Query, fix: Fix, now: float) -> tuple[Answer, Answer]:
+        """The answer for this scan alone, and the steady one."""
+        if self.tracker is None or self.tracker.locator is not query.locator:
+            self.tracker = Tracker(query.locator)
+        steady = self.tracker.update(fix, now, query.readings)
+        return Answer.of(fix, query.locator), Answer.of(steady, query.locator)
+
 
 @dataclass
 class Family:
@@ -77,23 +94,18 @@ class Family:
         bluetooth = bool(self.locator and self.locator.metadata["bluetooth"])
         return {self.spellings.get(name, name): level for name, level in scan.readings(bluetooth).items()}
 
-    def locate(self, scan: Scan, device: Device, now: float) -> tuple[Answer, Answer] | None:
-        """The answer for this scan alone, and the steady one. None without a model."""
-        if self.locator is None:
-            return None
-        readings = self.readings(scan)
-        fix = self.locator.locate(readings)
-        if device.tracker is None or device.tracker.locator is not self.locator:
-            device.tracker = Tracker(self.locator)
-        steady = device.tracker.update(fix, now, readings)
-        return Answer.of(fix, self.locator), Answer.of(steady, self.locator)
-
     def serve(self, locator: Locator) -> None:
         self.locator, self.model_error = locator, None
         self.spellings = {name.lower(): name for name in locator.access_points}
         for device in self.devices.values():
-            if device.answer is None and (answers := self.locate(device.scan, device, device.last_seen)):
-                device.answer = answers[0]
+            if device.answer is None:
+                query = Query(locator, self.readings(device.scan))
+                device.answer = device.follow(query, locator.locate(query.readings), device.last_seen)[0]
+
+
+def _locate_group(queries: list[Query]) -> list[Fix]:
+    runs = groupby(queries, lambda query: query.locator)
+    return [fix for locator, run in runs for fix in locator.locate_each([query.readings for query in run])]
 
 
 class Hub:
@@ -102,6 +114,7 @@ class Hub:
         self.subscribers = Subscribers()
         self.publisher = Publisher(settings.mqtt_url) if settings.mqtt_url else None
         self.families: dict[str, Family] = {}
+        self._locating = GroupWorker(_locate_group, MOST_SCANS_TOGETHER)
         database.read_now(self._restore)
 
     def _restore(self, connection: sqlite3.Connection) -> None:
@@ -129,15 +142,17 @@ class Hub:
         return device.answer or Answer()
 
     async def receive(self, scan: Scan, locate: bool = True, push: bool = True) -> tuple[Answer, Answer] | None:
-        """Store a scan and place it. Returns, once it is on disk, what `Family.locate` gave."""
+        """Store a scan and place it. Returns, once it is on disk, what `Device.follow` gave; None without a model."""
         now = time.time()
         scan = store.cleaned(scan if scan.stamp else replace(scan, stamp=round(1000 * now)))
-        family, device = self._admit(scan, now)
+        # Located first, so that nothing can change between admitting the device and queueing its write.
+        located = await self._locate(scan) if locate else None
+        device = self._admit(scan, now)
         recording = device.recording
         if recording and recording.labels(scan):
             scan = replace(scan, place=scan.place | recording.place)
             recording.remaining -= 1
-        answers = family.locate(scan, device, now) if locate else None
+        answers = device.follow(*located, now) if located else None
         # A scan that is only saved leaves the device where it was last placed.
         latest = replace(device, last_seen=now, scan=scan, answer=answers and answers[1]) if locate else device
         row = (scan.family, scan.device, latest.first_seen, latest.last_seen, json.dumps(vars(latest.scan)))
@@ -151,7 +166,14 @@ class Hub:
                 self.publisher.publish(scan.family, scan.device, text)
         return answers
 
-    def _admit(self, scan: Scan, now: float) -> tuple[Family, Device]:
+    async def _locate(self, scan: Scan) -> tuple[Query, Fix] | None:
+        family = self.families.get(scan.family)
+        if family is None or family.locator is None:
+            return None
+        query = Query(family.locator, family.readings(scan))
+        return query, await self._locating.do(query)
+
+    def _admit(self, scan: Scan, now: float) -> Device:
         if scan.family not in self.families and len(self.families) >= MAX_FAMILIES:
             raise Refusal(f"The server has reached its limit of {MAX_FAMILIES} families: check the family's name.", 429)
         family = self.families.setdefault(scan.family, Family(scan.family))
@@ -161,7 +183,7 @@ class Hub:
                     f"The family has reached its limit of {MAX_DEVICES:,} devices: forget some on the page.", 429
                 )
             family.devices[scan.device] = Device(now, now, scan)
-        return family, family.devices[scan.device]
+        return family.devices[scan.device]
 
     async def expire_history(self) -> None:
         before = time.time() - self.settings.history_s
