@@ -87,6 +87,13 @@ def vanished() -> Case:
     return train, replace(held_out, rssi=np.where(gone, np.nan, held_out.rssi))
 
 
+def truncated() -> Case:
+    """Each scan reports six of its APs, as a board with a small buffer does."""
+    train, held_out = library_visits()
+    draws = np.random.default_rng(0).random(held_out.rssi.shape) + np.isnan(held_out.rssi)
+    return train, replace(held_out, rssi=np.where(draws <= np.sort(draws)[:, 5:6], held_out.rssi, np.nan))
+
+
 def appeared() -> Case:
     """Three APs that the survey barely heard are now strong everywhere."""
     train, held_out = library_visits()
@@ -126,6 +133,7 @@ CASES: dict[str, Callable[[], Case]] = {
     "library areas, half resurveyed in month 18": lambda: resurveyed(18),
     "uji building, other phone": uji_block,
     "library, 30% of APs gone": vanished,
+    "library, six APs a scan": truncated,
     "library, 3 APs moved in": appeared,
     "library, 19 months later": lambda: (library_visits()[0], library_training(20)),
     "library, half its points surveyed": between_points,

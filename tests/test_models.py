@@ -57,9 +57,21 @@ def test_the_vote_finds_the_sorensen_neighbours(rooms, evenness):
     levels = np.nan_to_num(rooms.rssi + 105) ** 2
     levels /= levels.sum(axis=1, keepdims=True) ** evenness
     expected = cdist(levels[200:], levels[:200], "braycurtis")
-    distances, places = vote.nearest(rssi[200:])
+    distances, places, _, _ = vote.nearest(rssi[200:])
     np.testing.assert_allclose(distances, np.sort(expected)[:, :6], atol=1e-5)
     assert places[:, 0].tolist() == expected.argmin(axis=1).tolist()
+
+
+def test_a_partial_scan_may_match_on_the_access_points_that_it_heard(rooms):
+    vote = models.NeighbourVote(31, 200, neighbours=5, powers=[2], evenness=0.4)
+    vote.remember(torch.tensor(rooms.rssi[:200]), torch.arange(200))
+    scans = np.where(np.arange(31) % 4 == 1, rooms.rssi[200:], np.nan)
+    levels, references = (np.nan_to_num(rssi + 105) ** 2 for rssi in (scans, rooms.rssi[:200]))
+    overall = cdist(*(each / each.sum(axis=1, keepdims=True) ** 0.4 for each in (levels, references)), "braycurtis")
+    on_heard = np.concatenate([cdist([scan[scan > 0]], references[:, scan > 0], "braycurtis") for scan in levels])
+    nearest = vote.nearest(torch.tensor(scans))
+    np.testing.assert_allclose(nearest.distances, np.sort(np.minimum(overall, 1.8 * on_heard))[:, :6], atol=1e-5)
+    np.testing.assert_allclose(nearest.strangeness, overall.min(axis=1), atol=1e-5)
 
 
 def test_a_capped_vote_keeps_rare_places(rooms):

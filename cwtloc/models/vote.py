@@ -1,6 +1,7 @@
 """A vote among the training scans that most resemble a scan."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +11,24 @@ from cwtloc.errors import require_count, require_number
 FLOOR_DBM, SPAN_DB = -105.0, 60.0
 VOTE_FLOOR = 1e-4  # what a place gets with no neighbour in it
 SCANS_PER_PASS = 8  # a pass holds (heard readings × references) numbers
+# A scan may be partial if it hears fewer APs than this share of references do, and this share of their median.
+PARTIAL_QUANTILE, PARTIAL_OF_MEDIAN = 0.05, 0.6
+PARTIAL_STRETCH = 1.8  # a match on a few APs alone comes cheaply, so it must be closer to count as much
+PARTIAL_HANDOVER = 1 / 3  # of the network's weight goes to the vote, as the network takes silence for distance
+
+
+class Neighbours(NamedTuple):
+    """(batch, neighbours) `distances`, nearest first, and their `places`.
+
+    Attributes:
+        strangeness: (batch,) the Sørensen distance to the nearest reference, over all APs.
+        partial: (batch, 1) whether the scan heard unusually few.
+    """
+
+    distances: Tensor
+    places: Tensor
+    strangeness: Tensor
+    partial: Tensor
 
 
 class NeighbourVote(nn.Module):
@@ -17,6 +36,9 @@ class NeighbourVote(nn.Module):
 
     Σ|a − b| = Σa + Σb − 2Σmin(a, b), so only the APs that a scan heard are read. References are
     stored as their heard readings and laid out densely when first used.
+
+    A scanner may report only some channels, or only as many APs as fit its buffer. So a scan that
+    heard unusually few may also match a reference on those APs alone.
 
     Args:
         powers, temperatures, weights: What validation may choose from. The first of each holds
@@ -29,6 +51,7 @@ class NeighbourVote(nn.Module):
     cells: Tensor  # (readings,) ap * references + reference
     readings: Tensor  # (readings,) dBm
     places: Tensor  # (references,)
+    partial_below: Tensor  # heard APs
     power: Tensor
     temperature: Tensor
     weight: Tensor
@@ -63,8 +86,9 @@ class NeighbourVote(nn.Module):
         self.register_buffer("places", torch.zeros(0, dtype=torch.long))
         for name, choices in (("power", powers), ("temperature", temperatures), ("weight", weights)):
             self.register_buffer(name, torch.tensor(float(choices[0])))
-        self.register_buffer("arithmetic", torch.tensor(0.0))
-        self._laid_out: tuple[tuple[float, int], Tensor, Tensor] | None = None
+        for name in ("arithmetic", "partial_below"):
+            self.register_buffer(name, torch.tensor(0.0))
+        self._laid_out: tuple[tuple[float, int], Tensor, Tensor, Tensor] | None = None
 
     def remember(self, rssi: Tensor, places: Tensor) -> None:
         """Keep (scans, access_points) dBm as references; past capacity, equally many from each place."""
@@ -77,55 +101,75 @@ class NeighbourVote(nn.Module):
         flat = rssi[kept].T.flatten()
         heard = (flat > FLOOR_DBM).nonzero()[:, 0]
         self.cells, self.readings, self.places = heard.int(), flat[heard].half(), places[kept]
+        counts = (rssi[kept] > FLOOR_DBM).sum(dim=1).float()
+        self.partial_below = torch.minimum(counts.quantile(PARTIAL_QUANTILE), PARTIAL_OF_MEDIAN * counts.median())
 
     def _levels(self, rssi: Tensor) -> Tensor:
         return torch.where(rssi > FLOOR_DBM, (rssi - FLOOR_DBM) / SPAN_DB, 0.0) ** self.power
 
-    def _evened(self, levels: Tensor, dim: int) -> Tensor:
-        return levels / (levels.sum(dim=dim, keepdim=True) + 1e-9) ** self.evenness
+    def _divisors(self, levels: Tensor, dim: int) -> Tensor:
+        return (levels.sum(dim=dim, keepdim=True) + 1e-9) ** self.evenness
 
-    def _lay_out(self) -> tuple[Tensor, Tensor]:
-        """(access_points, references) levels, and each reference's sum."""
+    def _lay_out(self) -> tuple[Tensor, Tensor, Tensor]:
+        """(access_points, references) evened levels, each reference's sum of them, and what it was divided by."""
         empty = self.power.new_zeros(self.num_access_points * len(self.places))
         table = empty.scatter(0, self.cells.long(), self._levels(self.readings.float()))
-        table = self._evened(table.view(self.num_access_points, -1), dim=0)
-        return table, table.sum(dim=0)
+        table = table.view(self.num_access_points, -1)
+        divisors = self._divisors(table, dim=0)
+        table = table / divisors
+        return table, table.sum(dim=0), divisors
 
-    def nearest(self, rssi: Tensor) -> tuple[Tensor, Tensor]:
-        """(batch, access_points) dBm to (batch, neighbours) distances, nearest first, and their places."""
+    def nearest(self, rssi: Tensor) -> Neighbours:
+        """For (batch, access_points) dBm."""
         if torch.compiler.is_exporting():
             return self._nearest(rssi, *self._lay_out())  # onnxruntime folds the layout when it loads
         state = (float(self.power), id(self.cells))
         if self._laid_out is None or self._laid_out[0] != state:
             self._laid_out = (state, *self._lay_out())
         passes = [self._nearest(part, *self._laid_out[1:]) for part in rssi.split(SCANS_PER_PASS)]
-        return torch.cat([distances for distances, _ in passes]), torch.cat([places for _, places in passes])
+        return Neighbours(*map(torch.cat, zip(*passes, strict=True)))
 
-    def _nearest(self, rssi: Tensor, table: Tensor, sums: Tensor) -> tuple[Tensor, Tensor]:
-        levels = self._evened(self._levels(rssi), dim=1)
-        # The first AP always counts, so that no tensor is empty when nothing was heard.
-        always = torch.arange(self.num_access_points, device=rssi.device) == 0
-        scans, columns = ((levels > 0) | always).nonzero().unbind(dim=1)
-        shared = torch.minimum(table.index_select(0, columns), levels[scans, columns][:, None])
-        owners = (torch.arange(levels.shape[0], device=rssi.device)[:, None] == scans).float()
-        likeness = (owners @ shared) / (sums + (levels.sum(dim=1, keepdim=True) + 1e-9))
-        best, references = likeness.topk(min(self.neighbours + 1, len(self.places)))
-        return 1 - 2 * best, self.places[references]
+    def _nearest(self, rssi: Tensor, table: Tensor, sums: Tensor, divisors: Tensor) -> Neighbours:
+        levels = self._levels(rssi)
+        evened = levels / self._divisors(levels, dim=1)
+        own, theirs, owners = _heard_rows(evened, table)
+        overall = 1 - (2 * owners) @ torch.minimum(theirs, own) / (sums + (evened.sum(dim=1, keepdim=True) + 1e-9))
 
-    def tally(self, distances: Tensor, places: Tensor) -> Tensor:
-        """The result of `nearest` to (batch, places) probabilities."""
-        shares = (-distances / self.temperature).softmax(dim=1)
-        if distances.shape[1] > self.neighbours:
+        partial = (levels > 0).sum(dim=1, keepdim=True) < self.partial_below
+        own, theirs, owners = _heard_rows(levels * partial, table)
+        theirs = theirs * divisors
+        on_heard = 1 - (2 * owners) @ torch.minimum(theirs, own) / (owners @ (theirs + own) + 1e-9)
+
+        distances = torch.minimum(overall, PARTIAL_STRETCH * on_heard)
+        distances, references = distances.topk(min(self.neighbours + 1, len(self.places)), largest=False)
+        return Neighbours(distances, self.places[references], overall.amin(dim=1), partial)
+
+    def tally(self, nearest: Neighbours) -> Tensor:
+        """(batch, places) probabilities."""
+        shares = (-nearest.distances / self.temperature).softmax(dim=1)
+        if shares.shape[1] > self.neighbours:
             # Shares fall to zero at the edge of the list, so a tie for its last seat changes nothing.
             shares = shares - shares[:, -1:]
         # Where all tie, as for an empty scan, what is left is an even share for every place.
-        votes = distances.new_full((distances.shape[0], self.num_places), 1e-9).scatter_add(1, places, shares)
+        votes = shares.new_full((shares.shape[0], self.num_places), 1e-9).scatter_add(1, nearest.places, shares)
         return votes / votes.sum(dim=1, keepdim=True)
 
-    def blend(self, network: Tensor, vote: Tensor) -> Tensor:
+    def blend(self, network: Tensor, nearest: Neighbours) -> Tensor:
         """A geometric mean wants a place to suit both; an arithmetic one averages their errors."""
-        geometric = torch.lerp((network + 1e-12).log(), (vote + VOTE_FLOOR).log(), self.weight).softmax(dim=1)
-        return torch.where(self.arithmetic > 0, torch.lerp(network, vote, self.weight), geometric)
+        vote = self.tally(nearest)
+        weight = torch.where(nearest.partial, self.weight + PARTIAL_HANDOVER * (1 - self.weight), self.weight)
+        geometric = torch.lerp((network + 1e-12).log(), (vote + VOTE_FLOOR).log(), weight).softmax(dim=1)
+        return torch.where(self.arithmetic > 0, torch.lerp(network, vote, weight), geometric)
+
+
+def _heard_rows(levels: Tensor, table: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """For a batch's non-zero levels: (n, 1) each, (n, references) its AP's row, (batch, n) 1 for its scan."""
+    # The first AP always gets a row, so that no tensor is empty when nothing was heard.
+    always = torch.arange(levels.shape[1], device=levels.device) == 0
+    scans, columns = ((levels > 0) | always).nonzero().unbind(dim=1)
+    own = levels[scans, columns]
+    owners = (torch.arange(levels.shape[0], device=levels.device)[:, None] == scans) & (own > 0)
+    return own[:, None], table.index_select(0, columns), owners.float()
 
 
 def _distinct(rssi: Tensor, places: Tensor) -> Tensor:

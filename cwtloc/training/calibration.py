@@ -90,7 +90,7 @@ def _choose_vote(pipeline: Pipeline, rssi: Tensor, network: Tensor, truth: Truth
         vote.arithmetic.fill_(arithmetic)
         if power not in nearest:
             nearest[power] = vote.nearest(rssi)
-        return vote.blend(network, vote.tally(*nearest[power]))
+        return vote.blend(network, nearest[power])
 
     candidates = list(itertools.product(vote.powers, vote.temperatures, vote.weights, (False, True)))
     if keep_defaults:

@@ -81,7 +81,7 @@ def learn(side: TrainingSide, method: Method, make_trainer: TrainerFactory, logg
         calibrate(model.pipeline, rssi, truth, weights, method.decoding.smoothings, side.holdout.optimistic)
         predictions = prediction_table(validation, model.answers(validation))
         if model.pipeline.vote is not None:
-            distances = model.pipeline.vote.nearest(rssi)[0][:, 0].cpu().numpy()
+            distances = model.pipeline.vote.nearest(rssi).strangeness.cpu().numpy()
     if method.refit and len(side.everything) > len(side.train):
         tuned = {name: value for name, value in model.pipeline.state_dict().items() if name in TUNED_BUFFERS}
         nothing = validation.take(np.arange(0))

@@ -66,9 +66,8 @@ class Pipeline(nn.Module):
         probabilities = self.network_probabilities(rssi)
         if self.vote is None:
             return self.decoder(probabilities)
-        distances, places = self.vote.nearest(rssi)
-        outputs = self.decoder(self.vote.blend(probabilities, self.vote.tally(distances, places)))
-        return {**outputs, "distance": distances[:, 0]}
+        nearest = self.vote.nearest(rssi)
+        return {**self.decoder(self.vote.blend(probabilities, nearest)), "distance": nearest.strangeness}
 
 
 @dataclass(frozen=True, eq=False)
