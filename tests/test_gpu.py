@@ -55,6 +55,7 @@ def test_a_step_never_waits_for_the_host(rooms, method):
 def test_a_step_reads_no_tensor_back(rooms, method, monkeypatch):
     """The part of that promise which a CPU can check."""
     step = stepper(rooms, method, "cpu")
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False)  # take the routes that a GPU takes
     for name in ("item", "tolist", "numpy", "cpu", "nonzero", "__bool__", "__float__", "__int__"):
         monkeypatch.setattr(torch.Tensor, name, None)
     step()

@@ -7,8 +7,8 @@ optimizer:
   weight_decay: 0.05
   fused: true
 batch_size: 128
-epochs: 300
-min_steps: 500
+epochs: 180
+min_steps: 400
 max_steps: 5000
 one_cycle: true
 balance: true

@@ -19,7 +19,7 @@ from cwtloc.survey.identifiers import canonical_identifier
 from cwtloc.survey.scans import not_dbm
 from cwtloc.survey.survey import Survey
 
-SCANS_PER_BATCH = 8  # the neighbour vote's working memory grows with the batch
+SCANS_PER_BATCH = 4  # the neighbour vote's working memory grows with the batch
 SCANS_PER_CHUNK = 2048
 _ANSWER_OUTPUTS = ("place", "position", "confidence", "radius_m")
 
