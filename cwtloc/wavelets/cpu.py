@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-BLOCK_BYTES = 2**20
+BLOCK_BYTES = 2**21
 PAIR_BYTES = 8
 
 
@@ -35,7 +35,7 @@ def magnitudes(signal: Tensor, rows: int, coefficients: Callable[[Tensor], Tenso
 def magnitudes_from_heard(signal: Tensor, table: Tensor) -> Tensor:
     """The same, summing only the heard APs' parts of a (rows, length, 2 * length) table."""
     result = np.empty((len(signal), len(table), signal.shape[1]), np.float32)
-    scans = 2 * BLOCK_BYTES // (PAIR_BYTES * signal.shape[1])
+    scans = BLOCK_BYTES // (PAIR_BYTES * signal.shape[1])
     for start in range(0, len(signal), scans):
         part = signal[start : start + scans]
         heard = part != 0
