@@ -68,6 +68,7 @@ class Database:
         self._writer = GroupWorker(self._commit, MOST_ROWS_TOGETHER)
 
     def connect(self) -> sqlite3.Connection:
+        # Each number of rows written together is a statement of its own, so few are kept compiled.
         connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False, cached_statements=16)
         connection.row_factory = sqlite3.Row
         return connection
