@@ -16,13 +16,6 @@ BLOCK_BYTES = 2**21
 PAIR_BYTES = 8
 
 
-def product(signal: Tensor, table: Tensor) -> Tensor:
-    """(batch, length) by (coefficients, length). oneDNN uses the widest vectors of any make; MKL does not."""
-    if torch.backends.mkldnn.is_available():
-        return torch.ops.mkldnn._linear_pointwise(signal.contiguous(), table, None, "none", [], "")
-    return functional.linear(signal, table)
-
-
 def magnitudes(signal: Tensor, rows: int, coefficients: Callable[[Tensor], Tensor]) -> Tensor:
     """(batch, length) to (batch, rows, length), from a function that gives a block's complex coefficients."""
     result = np.empty((len(signal), rows, signal.shape[1]), np.float32)

@@ -1,7 +1,5 @@
 """The continuous wavelet transform along the AP axis."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -61,7 +59,7 @@ class CWT(nn.Module):
     def forward(self, signal: Tensor) -> tuple[Tensor, Tensor]:
         """(batch, length) to the real and the imaginary part, each (batch, rows, length)."""
         if self.length <= DENSE_UP_TO:
-            pairs = self._by_product(signal, functional.linear)
+            pairs = self._by_product(signal)
             return pairs[..., 0], pairs[..., 1]
         if torch.compiler.is_exporting():
             return self._by_convolution(signal)
@@ -75,16 +73,14 @@ class CWT(nn.Module):
             real, imaginary = self(signal)
             return (real * real + imaginary * imaginary).sqrt()
         if self.length <= DENSE_UP_TO:
-            return cpu.magnitudes(
-                signal, self.rows, lambda part: torch.view_as_complex(self._by_product(part, cpu.product))
-            )
+            return cpu.magnitudes(signal, self.rows, lambda part: torch.view_as_complex(self._by_product(part)))
         if self.table is not None and signal.count_nonzero() < SPARSE_BELOW * signal.numel():
             return cpu.magnitudes_from_heard(signal, self.table)
         return cpu.magnitudes(signal, self.rows, self._by_fft)
 
-    def _by_product(self, signal: Tensor, product: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
+    def _by_product(self, signal: Tensor) -> Tensor:
         assert self.table is not None
-        return product(signal, self.table).unflatten(1, (self.rows, self.length, 2))
+        return functional.linear(signal, self.table).unflatten(1, (self.rows, self.length, 2))
 
     def _by_fft(self, signal: Tensor) -> Tensor:
         spectrum = torch.fft.fft(signal[:, self.padding])[:, None] * torch.view_as_complex(self.spectra)
