@@ -24,6 +24,7 @@ from cwtloc.survey.survey import Survey
 from cwtloc.survey.turnover import unsettled_access_points
 from cwtloc.training.calibration import TUNED_BUFFERS, calibrate, scan_costs
 from cwtloc.training.datamodule import FingerprintDataModule, thinned, truth_of
+from cwtloc.training.devices import working_trainer
 from cwtloc.training.method import Method
 from cwtloc.training.module import KeepBest, PlaceClassifier
 from cwtloc.training.parts import TrainingSide, with_copies
@@ -143,6 +144,8 @@ def _train(
 def check_device(make_trainer: TrainerFactory) -> None:
     try:
         new_trainer(make_trainer, 1, None, [], validate=False)
+    except UserError:
+        raise
     except (MisconfigurationException, ValueError) as error:
         cause = str(error).split(". ")[0].rstrip(".")
         raise UserError(f"The trainer cannot start ({cause}): use trainer.accelerator=auto.") from error
@@ -157,7 +160,8 @@ def new_trainer(
     warnings.filterwarnings("ignore", message=r".*(GPU available but not used|The `srun` command).*")
     # A `trainer.max_steps` that the user added caps the schedule's.
     steps = min(steps, getattr(make_trainer, "keywords", {}).get("max_steps", steps))
-    return make_trainer(
+    return working_trainer(
+        make_trainer,
         max_steps=steps,
         logger=logger or False,
         callbacks=callbacks,
