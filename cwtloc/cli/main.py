@@ -10,6 +10,7 @@ from pathlib import Path
 
 import cwtloc
 from cwtloc.errors import UserError
+from cwtloc.install import require_training
 
 
 def _add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -93,6 +94,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _dispatch(arguments: list[str]) -> None:
     if arguments[:1] == ["train"]:
+        require_training("`cwtloc train`")
         from cwtloc.cli.train import train
 
         train(arguments[1:])
@@ -103,6 +105,8 @@ def _dispatch(arguments: list[str]) -> None:
         options.inputs += left_over  # overrides that follow `-o MODEL`
     elif left_over:
         parser.error(f"unrecognised arguments: {' '.join(left_over)}")
+    if options.command == "rescore":
+        require_training("`cwtloc rescore`")
     importlib.import_module(f"cwtloc.cli.{options.command}").run(options)
 
 

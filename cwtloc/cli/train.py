@@ -13,6 +13,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from cwtloc.cli import naming
 from cwtloc.cli.config import CONFIG_DIR, create, make_experiment, plain_errors, resolved
+from cwtloc.cli.hydra_help import help_as_text
 from cwtloc.cli.outcomes import Outcome
 from cwtloc.cli.provenance import fingerprint
 from cwtloc.errors import UserError
@@ -26,7 +27,7 @@ OmegaConf.register_new_resolver("run_folder", naming.run_folder, replace=True)
 def train(arguments: list[str]) -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and `plain_errors` words the message
     sys.argv = ["cwtloc train", *arguments]
-    with plain_errors():
+    with plain_errors(), help_as_text():
         hydra.main(config_path=str(CONFIG_DIR), config_name="config", version_base="1.3")(job)()
 
 
