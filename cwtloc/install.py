@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from cwtloc.errors import UserError
 
 LIGHT = "cwtloc-lite"
-# What requirements.txt adds for the full install, by the names that are imported.
+# What requirements.txt adds for training, by the names that are imported.
 TRAINING_MODULES = (
     "torch",
     "torchvision",
@@ -43,20 +43,31 @@ def require_training(what: str) -> None:
             f"{what} needs {', '.join(missing)}, which this Python lacks: run `pip install .` in cwtloc's checkout."
         ) from None
     source = _full_source(light)
-    by_uv = (light.read_text("INSTALLER") or "").strip() == "uv"  # its environments have no pip
-    if by_uv:
-        uninstall, install = (["uv", "pip", verb, "--python", sys.executable] for verb in ("uninstall", "install"))
-    else:
-        pip = [sys.executable, "-m", "pip"]
-        uninstall, install = [*pip, "uninstall", "-y"], [*pip, "install"]
-    quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
     raise UserError(
         f"{what} needs the full install (about 6 GB), and this is the light one. "
         f"To switch, run these{'' if source else ' in the top folder of a checkout of cwtloc'}:\n\n"
-        f"    {quoted([*uninstall, LIGHT])}\n"
-        f"    {quoted([*install, source or '.'])}\n\n"
+        f"    {_pip('uninstall', LIGHT)}\n"
+        f"    {_pip('install', source or '.')}\n\n"
         f"Keep that order: the two share their files, so uninstalling {LIGHT} later would remove the full one too."
     )
+
+
+def require_parquet(file: Path) -> None:
+    """Refuse a Parquet file without pyarrow, which the light install leaves out for its size."""
+    if importlib.util.find_spec("pyarrow") is None:
+        raise UserError(f"{file} is Parquet, which needs pyarrow: save it as CSV, or run {_pip('install', 'pyarrow')}")
+
+
+def _pip(verb: str, target: str) -> str:
+    """A command that changes this Python's packages, whichever `pip` is on the path."""
+    installers = [
+        (found.read_text("INSTALLER") or "").strip() for found in importlib.metadata.distributions(name=LIGHT)
+    ]
+    if "uv" in installers:  # its environments have no pip
+        words = ["uv", "pip", verb, "--python", sys.executable, target]
+    else:
+        words = [sys.executable, "-m", "pip", verb, *(["-y"] if verb == "uninstall" else []), target]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def _missing_modules() -> list[str]:

@@ -10,6 +10,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from cwtloc import install
+from cwtloc.errors import UserError
 from tests.helpers import ROOT
 
 
@@ -42,7 +43,7 @@ def test_the_training_modules_are_what_the_light_install_leaves_out():
     _, heavy = (ROOT / "requirements.txt").read_text().split("\n# The full install only")
     listed = {Requirement(line).name for line in heavy.splitlines()[1:] if line and not line.startswith("#")}
     owners = importlib.metadata.packages_distributions()
-    assert listed == {canonicalize_name(owners[module][0]) for module in install.TRAINING_MODULES}
+    assert listed - {"pyarrow"} == {canonicalize_name(owners[module][0]) for module in install.TRAINING_MODULES}
 
 
 @pytest.mark.parametrize("command", [["train", "no=such"], ["rescore", "nowhere"]])
@@ -71,6 +72,13 @@ def test_an_environment_made_by_uv_is_switched_by_uv(light, refused):
 
 def test_a_full_install_that_lost_a_package_names_it(light, refused):
     assert "needs torch, which" in refused("train")
+
+
+def test_parquet_without_pyarrow_says_what_to_install(monkeypatch, tmp_path):
+    install.require_parquet(tmp_path / "survey.parquet")
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(UserError, match=r"survey\.parquet is Parquet.* -m pip install pyarrow$"):
+        install.require_parquet(tmp_path / "survey.parquet")
 
 
 def test_hydras_flags_pass_the_check_of_python_3_14(cwtloc, monkeypatch):
