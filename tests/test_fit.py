@@ -54,7 +54,7 @@ def test_the_exported_model_agrees_with_torch(tmp_path, overrides):
     (tmp_path / "folded").unlink()
     names = ("probabilities", "position", "confidence", "radius_m")
     test = test.take(np.arange(11))
-    test.rssi[0] = np.nan
+    test = replace(test, heard=test.heard.keep(test.heard.scans() > 0))
     expected, rssi = learnt.model.outputs(test, names), test.readings(learnt.model.access_points)
     for rows in (slice(0, 1), slice(1, None)):
         for name, values in zip(names, session.run(names, {"rssi": rssi[rows]}), strict=True):
@@ -136,7 +136,7 @@ def test_an_ap_far_stronger_than_ever_counts_as_only_a_little_stronger(rooms):
     weak = int(np.nanargmin(np.fmax.reduce(learnt.survey.rssi)))
     answers = []
     for dbm in (np.nanmax(learnt.survey.rssi[:, weak]) + 10, -20):
-        test.rssi[:, weak] = dbm
+        test = replace(test, rssi=np.where(np.arange(test.heard.width) == weak, dbm, test.rssi))
         answers.append(learnt.model.answers(test))
     pd.testing.assert_frame_equal(*answers)
 

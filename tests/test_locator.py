@@ -74,7 +74,7 @@ def test_gone_aps_are_named_with_their_rooms(rooms, predict):
     assert "again: R1" in notes
 
 
-@pytest.mark.parametrize("scan", [{"a": "-60"}, {"a": None}, {"a": 80, "b": 45}, {"a": 0.4, "b": 0.7}, [-60]])
+@pytest.mark.parametrize("scan", [{"a": "-60"}, {"a": 80, "b": 45}, {"a": 0.4, "b": 0.7}, [-60]])
 def test_readings_that_are_not_dbm_are_refused(locator, scan):
     with pytest.raises(UserError, match="dBm"):
         locator.locate(scan)

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from cwtloc.errors import UserError
 from cwtloc.files import csv_text
+from cwtloc.identifiers import canonical_identifier
 from cwtloc.survey import public
-from cwtloc.survey.identifiers import canonical_identifier
-from cwtloc.survey.reading import limits
-from cwtloc.survey.reading.files import read_files, read_survey
-from cwtloc.survey.reading.options import ReadOptions
+from cwtloc.survey.readers import limits
+from cwtloc.survey.readers.files import read_files, read_survey
+from cwtloc.survey.readers.options import ReadOptions
 
 NAN = np.nan
 A, B = "aa:bb:cc:dd:ee:01", "aa:bb:cc:dd:ee:02"
@@ -64,7 +64,7 @@ def test_files_as_people_save_them(read, variant):
 
 
 def test_zero_and_minus_100_are_readings_where_unheard_is_spelled_otherwise(read):
-    np.testing.assert_array_equal(read("AP1,AP2\n0,100\n-100,-60\n").rssi, [[0, NAN], [-100, -60]])
+    np.testing.assert_array_equal(read("AP1,AP2\n0,-70\n-100,100\n").rssi, [[0, -70], [-100, NAN]])
 
 
 def test_only_signal_strengths_become_aps(read):
@@ -157,7 +157,7 @@ def test_what_is_ambiguous_is_refused_with_file_and_cause(read, text, words):
 
 
 @pytest.mark.parametrize(
-    ("limit", "value"), [("MAX_SCANS", 2), ("MAX_ACCESS_POINTS", 1), ("MAX_CELLS", 5), ("MAX_FILE_BYTES", 10)]
+    ("limit", "value"), [("MAX_SCANS", 2), ("MAX_ACCESS_POINTS", 1), ("MAX_READINGS", 3), ("MAX_FILE_BYTES", 10)]
 )
 def test_limits(read, monkeypatch, limit, value):
     monkeypatch.setattr(limits, limit, value)

@@ -171,7 +171,7 @@ GOOD = {"f": "home", "d": "d", "s": {"wifi": {"a": -50}}}
         ("[" * 100_000, 400, "not a scan"),
         (GOOD | {"t": "now"}, 400, "whole number"),
         (GOOD | {"f": 5}, 400, "text"),
-        (GOOD | {"s": {"wifi": {"a": float("nan")}}}, 400, "number"),
+        (GOOD | {"s": {"wifi": {"a": "-50"}}}, 400, "number"),
         (GOOD | {"f": " "}, 200, "family is missing"),
         (GOOD | {"t": -1}, 200, "negative"),
         (GOOD | {"s": {"wifi": {}}}, 200, "from 1 to"),

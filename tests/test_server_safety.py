@@ -21,12 +21,12 @@ import pytest
 from paho.mqtt.client import CallbackAPIVersion, Client
 from websockets.exceptions import InvalidStatus
 
+from cwtloc.scan import Scan
 from cwtloc.server import settings
 from cwtloc.server.database import Database, RowWrite
 from cwtloc.server.hub import Family
 from cwtloc.server.store import Arrival, add_arrivals, cleaned, forget_device
-from cwtloc.survey.reading.files import read_survey
-from cwtloc.survey.scans import Scan
+from cwtloc.survey.readers.files import read_survey
 from tests.helpers import FIXTURES, scans_in
 from tests.serving import WITH_MODEL, serving, wait_for
 

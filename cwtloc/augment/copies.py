@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cwtloc.errors import require_number
+from cwtloc.survey.readings import Readings
 from cwtloc.survey.survey import Survey
 
 DEFAULT_NOISE_DB = 3.0
@@ -13,8 +14,8 @@ DEFAULT_NOISE_DB = 3.0
 
 def pooled_spread_db(survey: Survey) -> float:
     """The spread of each AP's heard readings at one place, pooled over APs and places."""
-    scans, columns = np.nonzero(~np.isnan(survey.rssi))
-    readings = pd.Series(survey.rssi[scans, columns], dtype=float)
+    scans, columns = survey.heard.scans(), survey.heard.columns
+    readings = pd.Series(survey.heard.dbm, dtype=float)
     cells = readings.groupby([survey.spots()[scans], columns])
     freedom = len(readings) - cells.ngroups
     if freedom == 0:
@@ -23,7 +24,7 @@ def pooled_spread_db(survey: Survey) -> float:
 
 
 def _with_readings(survey: Survey, rssi: np.ndarray) -> Survey:
-    return replace(survey, rssi=np.minimum(rssi, 0))
+    return replace(survey, heard=Readings.from_dense(np.minimum(rssi, 0)))
 
 
 class NoCopies:

@@ -6,14 +6,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from cwtloc.cli.config import compose_settings, make_experiment, plain_errors
-from cwtloc.cli.reading import read_options, some, tell
+from cwtloc.cli.reading import read_options, tell
 from cwtloc.errors import UserError
 from cwtloc.evaluation.scores import describe, describe_confusions
 from cwtloc.inference.places import place_name
-from cwtloc.survey.reading.files import combine, read_files
+from cwtloc.survey.readers.files import combine, read_files
+from cwtloc.text import listed
 
 ROUGH_BELOW_SCANS = 30
 _OVERRIDE = re.compile(r"[+~]*[\w.]+=")
@@ -27,12 +26,12 @@ def run(options: argparse.Namespace) -> None:
     readings = read_files(paths, read_options(options))
     survey = combine([reading.survey for reading in readings])
     tell(f"Read {len(survey):,} scans of {len(survey.heard_access_points()):,} access points.", *survey.notes)
-    empty = np.isnan(survey.rssi).all(axis=1)
+    empty = survey.heard.counts() == 0
     if empty.any() and not empty.all():
         tell(f"{empty.sum():,} scans heard nothing and are left out.")
         survey = survey.take(~empty)
     if ignored := sorted({name for reading in readings for name in reading.ignored}):
-        tell(f"Ignored columns: {some(ignored)}.")
+        tell(f"Ignored columns: {listed(ignored)}.")
     with plain_errors():
         experiment = make_experiment(settings, survey)
 
@@ -52,11 +51,13 @@ def run(options: argparse.Namespace) -> None:
     lines = _estimate_lines(metadata["estimate"])
     if "x" in places.fields and not places.has_position.all():
         rooms = {place_name(place) for place in places.table[~places.has_position].to_dict("records")}
-        lines.append(f"No scan gives coordinates in {some(sorted(rooms))}, so answers there have no x and y.")
+        lines.append(f"No scan gives coordinates in {listed(sorted(rooms))}, so answers there have no x and y.")
     if "room" in places.fields and (nameless := places.table["room"].isna().sum()):
         lines.append(f"No scan gives a room at {nameless:,} positions, so answers there have no room.")
     if unused := sorted(set(labelled.heard_access_points()) - set(learnt.model.access_points)):
-        lines.append(f"Left out {len(unused):,} access points that came or went during the survey: {some(unused, 4)}.")
+        lines.append(
+            f"Left out {len(unused):,} access points that came or went during the survey: {listed(unused, 4)}."
+        )
     size = f"{options.output.stat().st_size / 1e6:.1f} MB"
     lines.append(
         f"Wrote {options.output} ({size}) from {metadata['scans']:,} scans. It tells {', '.join(places.fields)}."

@@ -2,14 +2,15 @@
 
 import argparse
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cwtloc.survey.reading.files import read_survey
-from cwtloc.survey.reading.options import ReadOptions
+from cwtloc.survey.readers.files import read_survey
+from cwtloc.survey.readers.options import ReadOptions
 from cwtloc.survey.survey import Survey
+from cwtloc.text import listed
 
 if TYPE_CHECKING:
     from cwtloc.inference.locator import Located, Locator
@@ -21,11 +22,6 @@ def tell(*lines: str) -> None:
     """Notes go to standard error, so that results can be piped."""
     for line in lines:
         print(line, file=sys.stderr)
-
-
-def some(names: Iterable[str], limit: int = 8) -> str:
-    names = list(names)
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
 
 
 def read_options(options: argparse.Namespace) -> ReadOptions:
@@ -49,7 +45,7 @@ def tell_changes(located: "Located", survey: Survey) -> None:
     unknown = int((located.guesses["status"] == "unknown").sum())
     new = located.new_access_points
     if new:
-        tell(f"Ignored {len(new):,} new access points that the model does not know: {some(new, 3)}.")
+        tell(f"Ignored {len(new):,} new access points that the model does not know: {listed(new, 3)}.")
     if unknown > ANOTHER_SITE_SHARE * len(survey) and survey.heard_access_points():
         tell(
             f"{unknown:,} of {len(survey):,} scans share too little with the model's survey: {survey.name} "
@@ -61,6 +57,6 @@ def tell_changes(located: "Located", survey: Survey) -> None:
     if located.gone:
         areas = sorted({area for relying in located.gone.values() for area in relying})
         tell(
-            f"{len(located.gone):,} access points that the survey relied on have gone: {some(located.gone, 20)}.",
-            f"Survey these again: {some(areas, 20)}.",
+            f"{len(located.gone):,} access points that the survey relied on have gone: {listed(located.gone, 20)}.",
+            f"Survey these again: {listed(areas, 20)}.",
         )

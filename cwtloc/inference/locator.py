@@ -1,22 +1,18 @@
 """Locating scans with a model file."""
 
-import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from cwtloc.errors import UserError
 from cwtloc.inference.familiarity import Familiarity, gone_access_points
 from cwtloc.inference.model_file import INPUT, ModelFile, open_model
 from cwtloc.inference.places import NAMES
-from cwtloc.survey.identifiers import canonical_identifier
-from cwtloc.survey.scans import not_dbm
+from cwtloc.scan import clean_readings
 from cwtloc.survey.survey import Survey
 
 SCANS_PER_BATCH = 4  # the neighbour vote's working memory grows with the batch
@@ -103,7 +99,7 @@ class Locator:
         """What `locate` gives for each scan, with less overhead for each."""
         fixes = []
         for start in range(0, len(scans), SCANS_PER_BATCH):
-            heard = [self._heard(scan) for scan in scans[start : start + SCANS_PER_BATCH]]
+            heard = [clean_readings(scan) for scan in scans[start : start + SCANS_PER_BATCH]]
             known = [[name for name in readings if name in self._columns] for readings in heard]
             rssi = np.full((len(heard), len(self._columns)), np.nan, np.float32)
             for row, names in enumerate(known):
@@ -114,20 +110,6 @@ class Locator:
             ]
         return fixes
 
-    def _heard(self, scan: Mapping[str, float]) -> dict[str, float]:
-        if not isinstance(scan, Mapping):
-            raise UserError("A scan is a mapping from AP identifiers to dBm, such as {'aa:bb:cc:dd:ee:ff': -61}.")
-        heard: dict[str, float] = {}
-        for name, level in scan.items():
-            if type(level) not in (int, float) and (isinstance(level, bool) or not isinstance(level, Real)):
-                raise UserError(f"The reading of {name!r} is {level!r}: give a number in dBm, such as -61.")
-            if -math.inf < level <= 0:
-                name = name if name in self._columns else canonical_identifier(str(name))
-                heard[name] = max(level, heard.get(name, level))
-        if problem := not_dbm(scan):
-            raise UserError(f"This scan's readings {problem}: give them in dBm, such as -61.")
-        return heard
-
     def locate_all(self, survey: Survey) -> Located:
         """Locate every scan of a survey, matching APs by identifier."""
         batches, known_counts = [], []
@@ -136,7 +118,7 @@ class Locator:
             known_counts.append((~np.isnan(rssi)).sum(axis=1))
         outputs = {name: np.concatenate([batch[name] for batch in batches]) for name in self._outputs}
         known = np.concatenate(known_counts)
-        ok = self._familiarity.accepts(known, _heard_counts(survey) - known, outputs.get("distance", 0))
+        ok = self._familiarity.accepts(known, survey.heard.counts() - known, outputs.get("distance", 0))
         heard = survey.heard_access_points()
         return Located(
             self.places.answers(outputs).assign(status=np.where(ok, "ok", "unknown")),
@@ -146,7 +128,7 @@ class Locator:
 
     def fixes(self, survey: Survey) -> Iterator[Fix]:
         """What `locate` gives for each scan of a survey, in order."""
-        heard = iter(_heard_counts(survey).tolist())
+        heard = iter(survey.heard.counts().tolist())
         for rssi in self._batches(survey):
             outputs = self._run(rssi, self._all_outputs)
             for row, known in enumerate((~np.isnan(rssi)).sum(axis=1).tolist()):
@@ -185,7 +167,3 @@ class Locator:
             label_probabilities=outputs["label_probabilities"][row],
             level_probabilities=outputs["level_probabilities"][row],
         )
-
-
-def _heard_counts(survey: Survey) -> np.ndarray:
-    return survey.rssi.shape[1] - np.isnan(survey.rssi).sum(axis=1)

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from cwtloc.inference.locator import Fix, Locator
 from cwtloc.inference.places import place_name
-from cwtloc.survey.scans import Scan
+from cwtloc.scan import Scan
 
 UNKNOWN, AWAY = "?", "away"
 MOST_GUESSES = 8

@@ -6,15 +6,14 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
+from cwtloc.scan import Scan, by_identifier
 from cwtloc.server.answers import Answer
 from cwtloc.server.hub import Hub
 from cwtloc.server.settings import Refusal
 from cwtloc.server.store import cleaned_place
-from cwtloc.survey.identifiers import canonical_identifier
-from cwtloc.survey.scans import Scan
 
 Metres = Annotated[float, Field(strict=True, ge=-1e8, le=1e8)]
-Dbm = Annotated[float, Field(strict=True, ge=-1000, le=1000)]
+Dbm = Annotated[float, Field(strict=True, allow_inf_nan=True)] | None
 
 
 class Request(BaseModel):
@@ -41,13 +40,10 @@ class ScanToLocate(Request):
     device: str
     wifi: dict[str, Dbm] = Field({}, description="BSSID to dBm, for the APs that were heard.")
     bluetooth: dict[str, Dbm] = {}
-    time: int = Field(0, ge=0, lt=2**63, description="Unix milliseconds; the server's time if 0.")
+    time: int | float = Field(0, ge=0, lt=2**63, description="Unix milliseconds; the server's time if 0.")
 
     def scan(self, place: dict[str, Any]) -> Scan:
-        sensors = {
-            kind: {canonical_identifier(name): level for name, level in readings.items()}
-            for kind, readings in (("wifi", self.wifi), ("bluetooth", self.bluetooth))
-        }
+        sensors = {"wifi": by_identifier(self.wifi.items()), "bluetooth": by_identifier(self.bluetooth.items())}
         return Scan(self.family, self.device, self.time, sensors, place)
 
 

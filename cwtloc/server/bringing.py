@@ -12,13 +12,13 @@ from pathlib import Path
 from cwtloc.errors import UserError
 from cwtloc.files import atomic_path
 from cwtloc.inference.locator import Locator
+from cwtloc.scan import Scan
 from cwtloc.server import store
 from cwtloc.server.database import Database
 from cwtloc.server.hub import model_path
 from cwtloc.server.settings import MAX_FAMILIES, Refusal
-from cwtloc.survey.reading.dumps import dumped_scans
-from cwtloc.survey.reading.files import open_text
-from cwtloc.survey.scans import Scan
+from cwtloc.survey.readers.dumps import dumped_scans
+from cwtloc.survey.readers.files import open_text
 
 
 def _check_families(connection: sqlite3.Connection) -> None:

@@ -13,14 +13,15 @@ from typing import Any
 from fastapi import APIRouter, Request, WebSocket, WebSocketDisconnect
 from fastapi.responses import JSONResponse, PlainTextResponse, Response, StreamingResponse
 
+from cwtloc.identifiers import is_mac
+from cwtloc.scan import Scan
 from cwtloc.server import store
 from cwtloc.server.answers import AWAY, Answer, find3_scan, frame
 from cwtloc.server.gate import failure
 from cwtloc.server.hub import Device, Family, Hub
 from cwtloc.server.retraining import Retrainer
 from cwtloc.server.settings import Refusal
-from cwtloc.survey.identifiers import is_mac
-from cwtloc.survey.scans import Scan, parse_find_scan
+from cwtloc.survey.find import parse_find_scan
 
 TAG = "FIND3"
 SEND_TIMEOUT_S = 30

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from cwtloc.errors import UserError
 from cwtloc.inference.locator import Fix, Locator
 from cwtloc.inference.tracking import Tracker
+from cwtloc.scan import Scan, clean_readings
 from cwtloc.server import store
 from cwtloc.server.answers import AWAY, Answer, frame
 from cwtloc.server.database import Database, RowWrite
@@ -19,7 +20,6 @@ from cwtloc.server.mqtt import Publisher
 from cwtloc.server.settings import MAX_DEVICES, MAX_FAMILIES, Refusal, Settings
 from cwtloc.server.subscribers import Subscribers
 from cwtloc.server.worker import GroupWorker
-from cwtloc.survey.scans import Scan
 
 RECORDING_LASTS_S = 15 * 60  # so that a forgotten tap cannot mislabel tomorrow's scans
 MOST_SCANS_TOGETHER = 64
@@ -92,7 +92,11 @@ class Family:
     def readings(self, scan: Scan) -> dict[str, float]:
         """What the model uses of a scan. Stored names are in lower case, and a brought model's may not be."""
         bluetooth = bool(self.locator and self.locator.metadata["bluetooth"])
-        return {self.spellings.get(name, name): level for name, level in scan.readings(bluetooth).items()}
+        try:
+            readings = clean_readings(scan.readings(bluetooth))
+        except UserError:  # a stored scan that is not in dBm heard nothing
+            return {}
+        return {self.spellings.get(name, name): dbm for name, dbm in readings.items()}
 
     def serve(self, locator: Locator) -> None:
         self.locator, self.model_error = locator, None

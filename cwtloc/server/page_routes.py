@@ -17,13 +17,13 @@ from fastapi.responses import HTMLResponse, Response
 from PIL import Image, ImageOps
 from pydantic import Field
 
+from cwtloc.scan import Scan
 from cwtloc.server import store
 from cwtloc.server.answers import Answer
 from cwtloc.server.api_routes import Metres, Place, Reply, Request
 from cwtloc.server.hub import Device, Family, Hub, Recording
 from cwtloc.server.settings import MAX_PLAN_PIXELS, MAX_PLANS, Refusal
 from cwtloc.server.survey_queries import rows
-from cwtloc.survey.scans import Scan
 
 STATIC = Path(__file__).with_name("static")
 PLAN_KEY = "family = ? AND building = ? AND floor = ?"

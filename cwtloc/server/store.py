@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
+from cwtloc.errors import UserError
+from cwtloc.scan import Scan, by_identifier, epoch_seconds
 from cwtloc.server.settings import MAX_NAME_LENGTH, MAX_READINGS, Refusal
-from cwtloc.survey.reading.signals import WEAKEST_DBM
-from cwtloc.survey.scans import Scan, epoch_seconds, not_dbm
 
 PLACE_FIELDS = ("room", "x", "y", "floor", "building")
 REAL_CLOCK_S = (1e9, 1e10)  # outside these years, `t` is an ESP's uptime or nonsense
@@ -41,18 +41,23 @@ def cleaned(scan: Scan) -> Scan:
         raise Refusal(f"A scan needs from 1 to {MAX_READINGS:,} readings, and this has {count:,}.")
     if scan.stamp < 0:
         raise Refusal("The timestamp is negative.")
-    sensors: dict[str, dict[str, float]] = {"wifi": {}, "bluetooth": {}} | {
-        check_text(kind, "kind of sensor"): {
-            clean_name(name, "AP identifier"): level for name, level in readings.items()
-        }
-        for kind, readings in scan.sensors.items()
+    sensors = {
+        check_text(kind, "kind of sensor"): by_identifier(
+            (clean_name(name, "AP identifier"), value) for name, value in values.items() if name.strip()
+        )
+        for kind, values in scan.sensors.items()
     }
-    if problem := not_dbm(sensors["wifi"]) or not_dbm(sensors["wifi"] | sensors["bluetooth"]):
-        raise Refusal(f"The readings {problem}: send them in dBm, such as -61.")
-    if any(level < WEAKEST_DBM for level in sensors["wifi"].values()):
-        sensors["wifi"] = {name: level for name, level in sensors["wifi"].items() if level >= WEAKEST_DBM}
+    ages_s = {name.lower(): age for name, age in scan.ages_s.items()}
     family, device = clean_name(scan.family, "family"), clean_name(scan.device, "device")
-    return Scan(family, device, scan.stamp, sensors, cleaned_place(scan.place))
+    try:
+        return Scan(family, device, _whole_stamp(scan), sensors, cleaned_place(scan.place), ages_s).cleaned()
+    except UserError as error:
+        raise Refusal(str(error)) from error
+
+
+def _whole_stamp(scan: Scan) -> int:
+    """FIND3's clients read `t` as a whole number, so a time with a fraction becomes milliseconds."""
+    return int(scan.stamp) if scan.stamp == int(scan.stamp) else time_ms(scan, 0) or int(scan.stamp)
 
 
 def cleaned_place(place: dict[str, Any]) -> dict[str, Any]:

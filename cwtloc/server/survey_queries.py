@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from cwtloc.files import guard_cell
+from cwtloc.scan import Scan
 from cwtloc.server.hub import Family
 from cwtloc.survey.health import room_need
-from cwtloc.survey.scans import Scan, survey_from_scans
+from cwtloc.survey.scans import survey_from_scans
 from cwtloc.survey.survey import VISIT_GAP_S
 
 STRETCH_GAP_MS = 5 * 60 * 1000
@@ -82,5 +83,5 @@ def survey_csv(connection: sqlite3.Connection, family: str) -> Iterator[str]:
             labels = [scan["id"], taken, *(guard_cell(scan[name]) for name in SURVEY_COLUMNS[2:8])]
             sensors = json.loads(scan["sensors"])
             for kind in ("wifi", "bluetooth"):
-                writer.writerows([*labels, kind, guard_cell(name), level] for name, level in sensors[kind].items())
+                writer.writerows([*labels, kind, guard_cell(name), dbm] for name, dbm in sensors[kind].items())
         yield text.getvalue()

@@ -9,13 +9,13 @@ from fastapi import APIRouter, BackgroundTasks
 from fastapi.responses import FileResponse, Response, StreamingResponse
 from pydantic import Field
 
+from cwtloc.identifiers import canonical_identifier
 from cwtloc.server import store, survey_queries
 from cwtloc.server.api_routes import Reply, Request
 from cwtloc.server.hub import Hub, model_path
 from cwtloc.server.page_routes import OfDevice
 from cwtloc.server.retraining import ENOUGH_CHANGES, Retrainer
 from cwtloc.server.settings import Refusal
-from cwtloc.survey.identifiers import canonical_identifier
 
 LARGEST = 2**63 - 1
 

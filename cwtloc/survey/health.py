@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
+from scipy.sparse import csr_array
 
 from cwtloc.survey.survey import Survey, group_numbers
 
@@ -35,15 +35,15 @@ def room_need(scans: int, visits: int) -> str:
 
 def area_names(survey: Survey) -> pd.Series:
     """(scans,) each scan's room, with its floor where names repeat; its floor if there are no rooms."""
-    levels = [name for name in ("building", "floor") if survey.has(name)]
-    level = pd.Series("", index=survey.labels.index, dtype="str")
-    for name in levels:
-        level = (level + f", {name} " + survey.labels[name].fillna("?")).str.removeprefix(", ")
+    parts = [name for name in ("building", "floor") if survey.has(name)]
+    floor = pd.Series("", index=survey.labels.index, dtype="str")
+    for name in parts:
+        floor = (floor + f", {name} " + survey.labels[name].fillna("?")).str.removeprefix(", ")
     if not survey.has("room"):
-        return level if levels else survey.labels.reindex(columns=["point"])["point"]
+        return floor if parts else survey.labels.reindex(columns=["point"])["point"]
     rooms = survey.labels["room"]
-    repeated = pd.Series(survey.groups(*levels)).groupby(rooms).transform("nunique") > 1
-    return rooms.where(~repeated, rooms + " (" + level + ")")
+    repeated = pd.Series(survey.groups(*parts)).groupby(rooms).transform("nunique") > 1
+    return rooms.where(~repeated, rooms + " (" + floor + ")")
 
 
 def room_counts(survey: Survey) -> list[RoomCount]:
@@ -58,7 +58,7 @@ def room_counts(survey: Survey) -> list[RoomCount]:
 
 def duplicates(survey: Survey) -> tuple[int, int]:
     """How many non-empty scans repeat an earlier one, and how many of those name another place."""
-    table = pd.DataFrame({"scan": survey.scan_identities(), "spot": survey.spots()})[~np.isnan(survey.rssi).all(axis=1)]
+    table = pd.DataFrame({"scan": survey.scan_identities(), "spot": survey.spots()})[survey.heard.counts() > 0]
     repeats = table["scan"].duplicated()
     return int(repeats.sum()), int((repeats & ~table.duplicated()).sum())
 
@@ -67,15 +67,18 @@ def alike_rooms(survey: Survey) -> list[tuple[str, str]]:
     """Pairs whose mean scans are closer together than their own scans scatter, closest first."""
     if not survey.has("room"):
         return []
-    names, means, scatters = [], [], []
-    for name, rows in survey.labels.groupby(area_names(survey)).indices.items():
-        levels = np.nan_to_num(survey.rssi[rows] + 105).clip(min=0) ** 2
-        names.append(str(name))
-        means.append(levels.mean(axis=0))
-        scatters.append(np.sqrt(levels.var(axis=0).sum()))
-    ratios = cdist(means, means) / (np.add.outer(scatters, scatters) / 2 + 1e-9)
+    rooms, names = pd.factorize(area_names(survey), sort=True)
+    heard, rooms = survey.heard.take(rooms >= 0), rooms[rooms >= 0]
+    sizes = np.bincount(rooms)
+    strengths = (heard.dbm.astype(float) + 105).clip(min=0) ** 2
+    sums = heard.totals(rooms, strengths)
+    products = (sums @ sums.T).toarray() / np.outer(sizes, sizes)  # of the rooms' mean scans
+    squares = products.diagonal()
+    scatters = np.sqrt((heard.totals(rooms, strengths**2).sum(axis=1) / sizes - squares).clip(min=0))
+    distances = np.sqrt((np.add.outer(squares, squares) - 2 * products).clip(min=0))
+    ratios = distances / (np.add.outer(scatters, scatters) / 2 + 1e-9)
     pairs = np.argwhere(np.triu(ratios < ALIKE_RATIO, k=1))
-    return [(names[first], names[second]) for first, second in sorted(pairs.tolist(), key=lambda pair: ratios[*pair])]
+    return [(names[first], names[second]) for first, second in pairs[np.argsort(ratios[*pairs.T], kind="stable")]]
 
 
 def wandering_access_points(survey: Survey) -> list[str]:
@@ -91,16 +94,19 @@ def wandering_access_points(survey: Survey) -> list[str]:
     sizes = np.bincount(stretches)
     place_of = np.zeros(len(sizes), np.int64)
     place_of[stretches] = places
-    full = sizes >= 3
-    wandering = []
-    for name, readings in zip(survey.access_points, survey.rssi.T, strict=True):
-        heard = np.flatnonzero(~np.isnan(readings))
-        heard_in = np.bincount(stretches[heard], minlength=len(sizes))
-        strong_in = np.bincount(stretches[heard[readings[heard] >= STRONG_DBM]], minlength=len(sizes))
-        strong_at = np.unique(place_of[full & (strong_in > sizes / 2)])
-        there = full & np.isin(place_of, strong_at)
-        comes_and_goes = there.any() and (heard_in[there] == 0).mean() >= 0.25
-        carried = len(strong_at) >= max(5, 0.9 * (places.max() + 1)) and np.percentile(readings[heard], 10) > -50
-        if comes_and_goes or carried:
-            wandering.append(name)
-    return wandering
+    full, heard = sizes >= 3, survey.heard
+
+    def by_place(marked: np.ndarray, least: np.ndarray) -> csr_array:
+        """(places, access_points) how many full stretches have more than their `least` marked readings."""
+        counts = heard.totals(stretches, marked.astype(np.int32)).tocoo()
+        kept = full[counts.row] & (counts.data > least[counts.row])
+        cells = place_of[counts.row[kept]], counts.col[kept]
+        return csr_array((np.ones(kept.sum(), np.int32), cells), shape=(places.max() + 1, heard.width))
+
+    strong_at = (by_place(heard.dbm >= STRONG_DBM, sizes / 2) > 0).astype(np.int32)
+    stretches_there = np.bincount(place_of[full], minlength=places.max() + 1) @ strong_at
+    heard_there = (by_place(np.ones(len(heard.dbm), bool), np.zeros(len(sizes))) * strong_at).sum(axis=0)
+    wandering = (stretches_there > 0) & (stretches_there - heard_there >= 0.25 * stretches_there)
+    for column in np.flatnonzero(strong_at.sum(axis=0) >= max(5, 0.9 * (places.max() + 1))):
+        wandering[column] |= np.percentile(heard.dbm[heard.columns == column], 10) > -50  # carried along
+    return [survey.access_points[column] for column in np.flatnonzero(wandering)]

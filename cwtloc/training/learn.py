@@ -21,7 +21,7 @@ from cwtloc.evaluation.predictions import prediction_table
 from cwtloc.features.order import order_access_points
 from cwtloc.models.classical import Classical
 from cwtloc.survey.survey import Survey
-from cwtloc.survey.turnover import unsettled_access_points
+from cwtloc.survey.upkeep import unsettled_access_points
 from cwtloc.training.calibration import TUNED_BUFFERS, calibrate, scan_costs
 from cwtloc.training.datamodule import FingerprintDataModule, thinned, truth_of
 from cwtloc.training.devices import working_trainer

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from cwtloc.errors import UserError
-from cwtloc.survey.reading import cells
-from cwtloc.survey.reading.names import rank_of, role_of
-from cwtloc.survey.reading.options import ReadOptions
-from cwtloc.survey.reading.table import Column, Table
+from cwtloc.survey.readers import cells
+from cwtloc.survey.readers.columns import Column
+from cwtloc.survey.readers.names import rank_of, role_of
+from cwtloc.survey.readers.options import ReadOptions
+from cwtloc.survey.readers.table import Table
 
-_OF_READINGS = ("bssid", "rssi", "ssid", "kind")
+OF_READINGS = ("bssid", "rssi", "ssid", "kind", "age")
 WIDEST_SITE_DEGREES = 0.5
 
 
@@ -24,15 +25,15 @@ def find_roles(table: Table, options: ReadOptions) -> dict[str, Column]:
         elif (role := role_of(column.name)) and any(column.texts):
             guessed[role].append(column)
     candidates = {**guessed, **told}
-    if level := candidates.pop("level", None):
-        candidates.setdefault("rssi" if "bssid" in candidates and "rssi" not in candidates else "floor", level)
+    if either := candidates.pop("rssi or floor", None):
+        candidates.setdefault("rssi" if "bssid" in candidates and "rssi" not in candidates else "floor", either)
     if "rssi" in candidates and "bssid" not in candidates and "ssid" in candidates:
         raise UserError(
             f"{table.source} names networks (SSID) but not access points, and many APs share one SSID: "
             "export the BSSID too, or use --column SSID=bssid if each name is one AP."
         )
     if not {"bssid", "rssi"} <= candidates.keys():
-        candidates = {role: columns for role, columns in candidates.items() if role not in _OF_READINGS}
+        candidates = {role: columns for role, columns in candidates.items() if role not in OF_READINGS}
     if {"x", "y"} <= candidates.keys():  # a phone's GPS beside surveyed coordinates
         dropped = ("x", "y") if "longitude" in told else ("longitude", "latitude")
         candidates = {role: columns for role, columns in candidates.items() if role not in dropped}

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import IO
 
 from cwtloc.errors import UserError
-from cwtloc.survey.reading import formats, limits
-from cwtloc.survey.reading.dumps import read_dump
-from cwtloc.survey.reading.long import read_long
-from cwtloc.survey.reading.options import Reading, ReadOptions
-from cwtloc.survey.reading.roles import find_roles
-from cwtloc.survey.reading.table import Table
-from cwtloc.survey.reading.wide import NoSignalsError, read_wide
+from cwtloc.survey.readers import formats, limits
+from cwtloc.survey.readers.dumps import read_dump
+from cwtloc.survey.readers.long import read_long
+from cwtloc.survey.readers.options import ReadOptions
+from cwtloc.survey.readers.roles import find_roles
+from cwtloc.survey.readers.rows import SurveyFile
+from cwtloc.survey.readers.table import Table
+from cwtloc.survey.readers.wide import NoSignalsError, read_wide
 from cwtloc.survey.survey import Survey, merge
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".json", ".jsons", ".jsonl")
@@ -48,14 +49,14 @@ def _expand(paths: Sequence[Path]) -> Iterator[Path]:
             raise UserError(f"There is no file {path}: check its name and folder.")
 
 
-def _read_table(table: Table, options: ReadOptions) -> Reading:
+def _read_table(table: Table, options: ReadOptions) -> SurveyFile:
     if not len(table):
         raise NoSignalsError(f"{table.source} has a header but no scans: add a row for each scan.")
     roles = find_roles(table, options)
     return read_long(table, roles, options) if "bssid" in roles else read_wide(table, roles, options)
 
 
-def _read_file(path: Path, options: ReadOptions) -> list[Reading]:
+def _read_file(path: Path, options: ReadOptions) -> list[SurveyFile]:
     limits.check_bytes(str(path), path.stat().st_size, limits.MAX_FILE_BYTES)
     with path.open("rb") as file:
         magic = file.read(4)
@@ -83,7 +84,7 @@ def _read_file(path: Path, options: ReadOptions) -> list[Reading]:
     return [replace(first, survey=replace(first.survey, notes=notes)), *readings[1:]]
 
 
-def read_files(paths: Sequence[Path], options: ReadOptions) -> list[Reading]:
+def read_files(paths: Sequence[Path], options: ReadOptions) -> list[SurveyFile]:
     """How each file, or each sheet of a workbook, was read. A folder stands for its survey files."""
     readings = [reading for path in _expand(paths) for reading in _read_file(path, options)]
     seen = {name.lower() for reading in readings for name in (*reading.columns.values(), *reading.ignored)}
@@ -101,7 +102,9 @@ def combine(surveys: Sequence[Survey]) -> Survey:
     if len({survey.degrees for survey in surveys if survey.has("x")}) > 1:
         raise UserError("Some files give degrees and others metres: use one kind of coordinates throughout.")
     name = f"{surveys[0].name} and {len(surveys) - 1} more"
-    limits.check_size(name, sum(map(len, surveys)), len({ap for survey in surveys for ap in survey.access_points}))
+    access_points = {ap for survey in surveys for ap in survey.access_points}
+    readings = sum(len(survey.heard.dbm) for survey in surveys)
+    limits.check_size(name, sum(map(len, surveys)), len(access_points), readings)
     parts = []
     for number, survey in enumerate(surveys):
         if not (survey.has("visit") or survey.has_clock()):

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from cwtloc.survey.identifiers import is_mac
+from cwtloc.identifiers import is_mac
 
 # For each role, earlier names win over later ones.
 _NAMES = {
@@ -22,7 +22,8 @@ _NAMES = {
     "scan": "scan scanid scanno scannumber scanindex fingerprint fingerprintid sample sampleid",
     "bssid": "bssid mac macaddress apmac ap apid accesspoint",
     "rssi": "rssi rssidbm rss dbm signal signaldbm signalstrength signallevel strength leveldbm",
-    "level": "level",  # Android's word for RSSI, and others' for a floor
+    "rssi or floor": "level",  # Android's word for RSSI, and others' for a floor
+    "age": "age ages agems agesec ageseconds agemillis",
     "ssid": "ssid essid",
     "kind": "kind type technology radio sensor",
 }
@@ -60,6 +61,10 @@ def names_access_point(name: str) -> bool:
 
 def names_other_quantity(name: str) -> bool:
     return not name or _NOT_A_SIGNAL.fullmatch(name.lower().replace("_", " ")) is not None
+
+
+def names_milliseconds(name: str) -> bool:
+    return re.search(r"((?i:(?<![a-z])(ms|millis\w*))|(?<=[a-z])(Ms|Millis\w*))\W*$", name) is not None
 
 
 def names_bluetooth(name: str) -> bool:

@@ -4,45 +4,23 @@ import itertools
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from cwtloc.errors import UserError
-from cwtloc.files import unguard_cell
-from cwtloc.survey.identifiers import is_mac
-from cwtloc.survey.reading import limits
-from cwtloc.survey.reading.names import role_of
+from cwtloc.identifiers import is_mac
+from cwtloc.survey.readers import limits
+from cwtloc.survey.readers.columns import Column, Grid
+from cwtloc.survey.readers.names import role_of
 
 HEAD_ROWS = 30
 LONG_TABLE_COLUMNS = 64  # a table with more columns has a row per scan
-COLUMNS_PER_BLOCK = 16  # one cache line of each row
+CELLS_PER_BLOCK = 2_000_000
 _READING = re.compile(r"\s*[-−]\d+([.,]\d+)?( ?dBm)?\s*")
 
 Row = tuple[int, Sequence[str]]  # the row's number in the file, and its cells
-
-
-@dataclass(frozen=True, eq=False)
-class Column:
-    """`texts[codes]` are the cells. Readings repeat so much that only `texts` need be parsed."""
-
-    name: str
-    texts: np.ndarray
-    codes: np.ndarray
-
-    @classmethod
-    def of(cls, name: str, texts: Iterable[str], codes: np.ndarray) -> "Column":
-        cleaned = np.array([unguard_cell(text.strip()) for text in texts], dtype=object)
-        return cls(unguard_cell(name.strip()), cleaned, codes.astype(np.min_scalar_type(len(cleaned))))
-
-    def cells(self) -> np.ndarray:
-        return self.texts[self.codes]
-
-    def counts(self) -> np.ndarray:
-        """How often each of `texts` occurs."""
-        return np.bincount(self.codes, minlength=len(self.texts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +35,11 @@ class Table:
     def __len__(self) -> int:
         return len(self.row_numbers)
 
+    def take(self, rows: np.ndarray, columns: list[Column]) -> "Table":
+        """Some rows of some columns. The rows must between them hold every text."""
+        taken = [column.take(rows) for column in columns]
+        return replace(self, columns=taken, row_numbers=self.row_numbers[rows])
+
     def refuse(self, column: Column, bad: np.ndarray, problem: str) -> UserError:
         """The error for the first cell whose text is marked in `bad`."""
         row = int(bad[column.codes].argmax())
@@ -65,12 +48,10 @@ class Table:
 
 
 def check_shape(source: str, rows: int, columns: int) -> None:
-    if columns > limits.MAX_COLUMNS:
-        limits.check_size(source, 0, columns)
     if columns > LONG_TABLE_COLUMNS:
-        limits.check_size(source, rows, min(columns, limits.MAX_ACCESS_POINTS))
-    elif rows > limits.MAX_ROWS:
-        raise UserError(f"{source} has more than the limit of {limits.MAX_ROWS:,} rows: split the survey by building.")
+        limits.check_size(source, rows, columns - limits.MAX_LABEL_COLUMNS)
+    else:
+        limits.check_size(source, readings=rows)
 
 
 def _filled(cells: Sequence[str]) -> int:
@@ -112,6 +93,7 @@ def table_from_rows(source: str, rows: Iterator[Row], comma_separated: bool = Fa
     check_shape(source, 0, width)
     vocabulary: dict[str, int] = defaultdict(itertools.count().__next__)
     blank, cells, numbers, short, repeats = vocabulary[""], array("i"), array("i"), [], 0
+    grid = Grid(width, sparse=width > LONG_TABLE_COLUMNS)
     for number, row in itertools.chain(head[at + 1 :], rows):
         if len(row) > width and _filled(row[width:]):
             raise UserError(
@@ -126,8 +108,12 @@ def table_from_rows(source: str, rows: Iterator[Row], comma_separated: bool = Fa
             cells.extend([blank] * (width - len(row)))
             short.append(number)
         numbers.append(number)
-        if len(numbers) % 1024 == 0:
+        if len(cells) >= CELLS_PER_BLOCK:
+            grid.add(np.array(cells))
+            del cells[:]
             check_shape(source, len(numbers), width)
+            limits.check_size(source, readings=grid.unusual_cells - limits.MAX_LABEL_COLUMNS * len(numbers))
+    grid.add(np.array(cells))
 
     notes = [f"{source}: skipped what stands above the header in row {head[at][0]}."] if at else []
     if repeats:
@@ -136,13 +122,6 @@ def table_from_rows(source: str, rows: Iterator[Row], comma_separated: bool = Fa
         notes.append(
             f"{source}: {len(short):,} rows end early, first row {short[0]}; the rest of each counts as empty."
         )
-    words = np.array(list(vocabulary), dtype=object)
-    grid = np.frombuffer(cells, dtype=np.intc).reshape(len(numbers), width)
-    columns = []
-    for start in range(0, width, COLUMNS_PER_BLOCK):
-        block = np.ascontiguousarray(grid[:, start : start + COLUMNS_PER_BLOCK]).T
-        for name, values in zip(header[start : start + COLUMNS_PER_BLOCK], block, strict=True):
-            codes, used = pd.factorize(values)
-            columns.append(Column.of(name, words[used], codes))
+    columns = grid.columns(header, np.array(list(vocabulary), dtype=object))
     empty_rows = tuple(number for number, length in empty if number > head[at][0] and length == width)
     return Table(source, columns, np.array(numbers), tuple(notes), comma_separated, empty_rows)

@@ -12,8 +12,9 @@ from typing import IO, Any
 import numpy as np
 
 from cwtloc.errors import UserError
-from cwtloc.survey.reading import limits
-from cwtloc.survey.reading.table import HEAD_ROWS, Column, Row, Table, check_shape, table_from_rows
+from cwtloc.survey.readers import limits
+from cwtloc.survey.readers.columns import Column
+from cwtloc.survey.readers.table import HEAD_ROWS, Row, Table, check_shape, table_from_rows
 
 SEPARATORS = "\t;|,"  # the first wins a tie, since commas may be decimal
 

@@ -1,18 +1,20 @@
 """Tables with a row per scan, as surveys."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from cwtloc.errors import UserError
-from cwtloc.survey.identifiers import canonical_identifier
-from cwtloc.survey.reading import limits, names
-from cwtloc.survey.reading.options import Reading, ReadOptions, bluetooth_note
-from cwtloc.survey.reading.roles import column_names, read_labels
-from cwtloc.survey.reading.signals import looks_like_signal, read_signals
-from cwtloc.survey.reading.table import Column, Table
-from cwtloc.survey.survey import Survey
+from cwtloc.identifiers import canonical_identifier
+from cwtloc.survey.readers import limits, names
+from cwtloc.survey.readers.columns import Column
+from cwtloc.survey.readers.options import ReadOptions
+from cwtloc.survey.readers.roles import column_names, read_labels
+from cwtloc.survey.readers.rows import ReadingRows, SurveyFile, bluetooth_note
+from cwtloc.survey.readers.signals import looks_like_signal, read_signals
+from cwtloc.survey.readers.table import Table
 
 NAMED_MAJORITY = 4
 _QUANTITY = re.compile(r"(-?\d+([.,]\d+)?(e-\d+)? ?%?)?")
@@ -35,7 +37,7 @@ def _signal_columns(columns: list[Column], options: ReadOptions) -> set[Column]:
     return named if len(named) >= NAMED_MAJORITY * len(by_values) else named | by_values
 
 
-def read_wide(table: Table, roles: dict[str, Column], options: ReadOptions) -> Reading:
+def read_wide(table: Table, roles: dict[str, Column], options: ReadOptions) -> SurveyFile:
     others = [column for column in table.columns if column not in roles.values()]
     if sum(column.name.startswith("-") and column.name[1:2].isdigit() for column in others) > 1:
         raise UserError(f"{table.source} starts with readings: add a header row that names each AP and label.")
@@ -63,19 +65,33 @@ def read_wide(table: Table, roles: dict[str, Column], options: ReadOptions) -> R
         raise _no_signals(table, ignored, bool(bluetooth), bool(excluded))
     limits.check_size(table.source, len(table), len(found))
     signals = read_signals(table, list(found.values()))
-    rssi = np.empty((len(found), len(table)), np.float32)
-    for out, values, column in zip(rssi, signals.values, found.values(), strict=True):
-        values.take(column.codes, out=out)
+    scans, dbm = [], []
+    for values, column in zip(signals.values, found.values(), strict=True):
+        heard_in, codes = column.where(~np.isnan(values))
+        scans.append(heard_in)
+        dbm.append(values[codes])
     labels, degrees = read_labels(table, roles)
+    scan_of_row = np.arange(len(table), dtype=np.int32)
     if table.empty_rows and not roles and not ignored:
         # With nothing but APs in the table, an empty row is a scan that heard none.
-        limits.check_size(table.source, len(table) + len(table.empty_rows), len(found))
-        rssi = np.insert(rssi, table.row_numbers.searchsorted(table.empty_rows), np.nan, axis=1)
-        labels = pd.DataFrame(index=range(rssi.shape[1]))
-    notes = (*table.notes, *bluetooth_note(table.source, len(bluetooth), "columns"))
-    survey = Survey(rssi.T, tuple(found), labels, table.source, degrees=degrees, notes=notes)
-    ignored_names = [column.name or "(no name)" for column in ignored]
-    return Reading(survey, "a row per scan", column_names(roles), ignored_names, excluded, signals.unheard)
+        scan_of_row += np.searchsorted(table.empty_rows, table.row_numbers)
+        labels = pd.DataFrame(index=range(len(table) + len(table.empty_rows)))
+    rows = ReadingRows(
+        labels,
+        np.array(list(found), object),
+        scan_of_row[np.concatenate(scans)],
+        np.repeat(np.arange(len(found), dtype=np.int32), list(map(len, scans))),
+        np.concatenate(dbm),
+        degrees=degrees,
+    )
+    notes = [*table.notes, *bluetooth_note(table.source, len(bluetooth), "columns")]
+    return replace(
+        SurveyFile.of(rows, table.source, "a row per scan", options, notes),
+        columns=column_names(roles),
+        ignored=[column.name or "(no name)" for column in ignored],
+        excluded=excluded,
+        unheard=signals.unheard,
+    )
 
 
 def _no_signals(table: Table, ignored: list[Column], bluetooth: bool, excluded: bool) -> UserError:

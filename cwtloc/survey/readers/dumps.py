@@ -6,8 +6,11 @@ from dataclasses import replace
 from typing import IO, Any
 
 from cwtloc.errors import UserError
-from cwtloc.survey.reading.options import Reading, ReadOptions, bluetooth_note
-from cwtloc.survey.scans import Scan, epoch_seconds, parse_dumped_scan, survey_from_scans
+from cwtloc.scan import Scan, clean_readings, epoch_seconds
+from cwtloc.survey.find import parse_dumped_scan
+from cwtloc.survey.readers.options import ReadOptions
+from cwtloc.survey.readers.rows import SurveyFile, bluetooth_note
+from cwtloc.survey.scans import survey_from_scans
 
 
 def _documents(text: str, source: str) -> Iterator[tuple[int, Any]]:
@@ -35,27 +38,37 @@ def dumped_scans(file: IO[str], source: str) -> Iterator[Scan]:
             yield scan
 
 
-def read_dump(file: IO[str], source: str, options: ReadOptions) -> Reading:
+def read_dump(file: IO[str], source: str, options: ReadOptions) -> SurveyFile:
     families: set[str] = set()
     banned: dict[str, bool] = {}
     skipped_bluetooth = 0
+    refusals: list[str] = []
 
     def rows() -> Iterator[tuple[dict[str, float], dict[str, Any]]]:
         nonlocal skipped_bluetooth
-        for scan in dumped_scans(file, source):
+        for number, scan in enumerate(dumped_scans(file, source), start=1):
             families.add(scan.family.lower())
             skipped_bluetooth += 0 if options.bluetooth else len(scan.sensors.get("bluetooth", {}))
-            readings = scan.readings(options.bluetooth)
+            try:
+                readings = clean_readings(scan.readings(options.bluetooth))
+            except UserError as error:
+                readings = {}
+                refusals.append(f"scan {number:,}: {error}")
             banned.update((name, options.excludes(name)) for name in readings.keys() - banned.keys())
             time = epoch_seconds(scan.stamp) if scan.stamp > 0 else None
             labels = {**scan.place, "device": scan.device or None, "time": time}
-            yield {name: level for name, level in readings.items() if not banned[name]}, labels
+            yield {name: dbm for name, dbm in readings.items() if not banned[name]}, labels
 
     survey = survey_from_scans(rows(), source)
     if not len(survey):
         raise UserError(f"{source} holds no scans: export it again.")
     notes = bluetooth_note(source, skipped_bluetooth, "readings")
+    # As in a table, odd values among scans in dBm are unheard. They must not make a whole survey unusable.
+    if refusals and not len(survey.heard.dbm):
+        raise UserError(f"{source}, {refusals[0]}")
+    if refusals:
+        notes.append(f"{source}: {len(refusals):,} scans count as having heard nothing, first {refusals[0]}")
     if len(families) > 1:
         notes.append(f"{source} mixes {len(families)} families; they are read as one site.")
     excluded = sorted(name for name, is_banned in banned.items() if is_banned)
-    return Reading(replace(survey, notes=tuple(notes)), "a FIND dump", excluded=excluded)
+    return SurveyFile(replace(survey, notes=tuple(notes)), "a FIND dump", excluded=excluded)

@@ -2,12 +2,15 @@
 
 import re
 import warnings
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from cwtloc.survey.reading.table import Column, Table
-from cwtloc.survey.scans import epoch_seconds
+from cwtloc.scan import epoch_seconds
+from cwtloc.survey.readers.columns import Column
+from cwtloc.survey.readers.names import names_milliseconds
+from cwtloc.survey.readers.table import Table
 
 BLANKS = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "nat", "-", "--", "–", "—", "-inf"})
 SPREADSHEET_DAYS = (25_569, 60_000)  # 1970 and 2064, as spreadsheets number days
@@ -16,16 +19,19 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _MINUSES = str.maketrans("−–\u2010\u2011", "----")
 
 
+@lru_cache(maxsize=4096)  # every AP's column holds the same few texts
+def _number(text: str) -> float:
+    text = text.lower()
+    if text in BLANKS:
+        return np.nan
+    match = _NUMBER.fullmatch(text.translate(_MINUSES))
+    return float(match[1] + match[2].replace(",", ".")) if match else np.inf
+
+
 def parse_numbers(column: Column) -> tuple[np.ndarray, np.ndarray]:
     """For each of the column's texts: its value, NaN if blank, and whether it is no number at all."""
-    values, bad = np.full(len(column.texts), np.nan), np.zeros(len(column.texts), bool)
-    for index, text in enumerate(column.texts):
-        text = text.lower()
-        if text in BLANKS:
-            continue
-        match = _NUMBER.fullmatch(text.translate(_MINUSES))
-        values[index] = float(match[1] + match[2].replace(",", ".")) if match else np.inf
-    bad[np.isinf(values)] = True
+    values = np.array([_number(text) for text in column.texts], float)
+    bad = np.isinf(values)
     return np.where(bad, np.nan, values), bad
 
 
@@ -60,7 +66,7 @@ def seconds(table: Table, column: Column) -> np.ndarray:
         rounded = np.array([re.fullmatch(r"\d([.,]\d{1,6})?E\+\d\d", text) is not None for text in column.texts], bool)
         if rounded.any():
             raise table.refuse(column, rounded, "was rounded by a spreadsheet: export the times in full")
-        if re.search(r"(?i)(?<![a-z])(ms|millis\w*)\W*$", column.name):
+        if names_milliseconds(column.name):
             return values[column.codes] / 1000
         if _are_spreadsheet_days(values):
             return np.round((values - SPREADSHEET_DAYS[0]) * 86_400, 3)[column.codes]
@@ -102,7 +108,7 @@ def _parse_local_dates(table: Table, column: Column, texts: pd.Series) -> pd.Ser
     elapsed = _parse_dates(texts, format="mixed", dayfirst=bool(day_first))
     if day_first == month_first:
         other = _parse_dates(texts, format="mixed", dayfirst=not day_first)
-        # Times only order scans and part visits, so two readings that agree on the order are as good.
+        # Times only order scans and part visits, so if both ways give one order, either will do.
         if day_first or not elapsed.rank().equals(other.rank()):
             raise table.refuse(
                 column, texts.notna().to_numpy(), "may have its day or its month first: write 2024-03-01"

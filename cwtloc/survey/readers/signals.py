@@ -7,13 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from cwtloc.errors import UserError
-from cwtloc.survey.reading.cells import parse_numbers
-from cwtloc.survey.reading.table import Column, Table
+from cwtloc.scan import PERCENT_BELOW, WEAKEST_DBM, is_reading
+from cwtloc.survey.readers.cells import parse_numbers
+from cwtloc.survey.readers.columns import Column
+from cwtloc.survey.readers.table import Table
 
-WEAKEST_DBM = -130
 TYPICALLY_BELOW_DBM = -15
 FLOOR_DBM, LENIENT_FLOOR_DBM = -100, -90
-IMPOSSIBLE_FILLERS = (-150, -200, -255, -999, -1000, -9999)
+TYPO_BELOW_DBM = -256  # such as -510 for -51; a file, unlike a live scan, can be corrected
+DEEP_FILLERS = (-500, -999, -1000, -9999, -32768, -99999)
 MOST_MARKERS = 2  # more distinct positive values than this are measurements, not spellings of unheard
 NOT_DBM = (
     "looks like percent, or dBm without its minus sign: export signal strengths in dBm, such as -67 "
@@ -29,10 +31,11 @@ def looks_like_signal(column: Column) -> bool:
     if counts[bad].sum() > counts[negative].sum() or not negative.any():
         return False
     readings = np.repeat(values[negative], counts[negative])
-    is_counter = len(readings) >= 8 and set(np.diff(values[column.codes]).tolist()) in ({1.0}, {-1.0})
+    steps = set(np.diff(values[column.codes]).tolist()) if len(readings) >= 8 and counts.max() == 1 else set()
     plausible = readings[readings >= WEAKEST_DBM]
     typical = np.median(plausible) < TYPICALLY_BELOW_DBM if len(plausible) else negative.sum() == 1
-    return bool(typical and (values > 0).sum() <= MOST_MARKERS and (values < WEAKEST_DBM).sum() <= 2 and not is_counter)
+    few_markers = (values > 0).sum() <= MOST_MARKERS and (values < WEAKEST_DBM).sum() <= MOST_MARKERS + 1
+    return bool(typical and few_markers and steps not in ({1.0}, {-1.0}))
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ def read_signals(table: Table, columns: Sequence[Column], has_gaps: bool = False
         values[np.isin(values, fillers)] = np.nan
     _check_scale(table, columns, parsed)
     for values in parsed:
-        values[values > 0] = np.nan
+        values[~is_reading(values)] = np.nan
     spellings = ["empty"] * bool(blanks) + ["left out"] * has_gaps + [f"{value:g}" for value in (*markers, *fillers)]
     return Signals(
         [values.astype(np.float32) for values in parsed], ", ".join(spellings) or "never: every AP is in every scan"
@@ -81,7 +84,7 @@ def _fillers(tally: Counter[float], has_other_spelling: bool) -> list[float]:
     if not readings:
         return []
     floor = max((value for value in readings if value <= FLOOR_DBM), key=readings.__getitem__, default=min(readings))
-    fillers = {value for value in readings if value in IMPOSSIBLE_FILLERS}
+    fillers = {value for value in readings if TYPO_BELOW_DBM <= value < WEAKEST_DBM or value in DEEP_FILLERS}
     commonest_other = max((count for value, count in readings.items() if value not in (0, floor)), default=0)
     for candidate in {0.0, floor} & readings.keys():
         count = readings[candidate]
@@ -98,7 +101,7 @@ def _fillers(tally: Counter[float], has_other_spelling: bool) -> list[float]:
 
 def _check_scale(table: Table, columns: Sequence[Column], parsed: list[np.ndarray]) -> None:
     distinct = np.unique(np.concatenate([values[~np.isnan(values)] for values in parsed]))
-    distinct = distinct[distinct < 100]  # 100 and above can only mean unheard
+    distinct = distinct[distinct < PERCENT_BELOW]
     if not len(distinct):
         return
     positive = distinct[distinct > 0]
@@ -109,7 +112,7 @@ def _check_scale(table: Table, columns: Sequence[Column], parsed: list[np.ndarra
         )
     only_positive = len(positive) == len(distinct)
     for column, values in zip(columns, parsed, strict=True):
-        measured = (values > 0) & (values < 100)
+        measured = (values > 0) & (values < PERCENT_BELOW)
         if measured.any() and (((values > 0).sum() > MOST_MARKERS and not (values < 0).any()) or only_positive):
             raise table.refuse(column, measured, NOT_DBM)
         if measured.sum() > MOST_MARKERS and column.counts()[measured].sum() > 0.05 * len(table):

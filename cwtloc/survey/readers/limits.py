@@ -5,11 +5,10 @@ from cwtloc.errors import UserError
 MAX_FILE_BYTES = 4 * 10**9  # also once unpacked
 MAX_WORKBOOK_BYTES = 10**9  # unpacked; spreadsheets are slow to parse
 MAX_LINE_CHARACTERS = 2_000_000
-MAX_ROWS = 20_000_000  # of a table with a row per reading
 MAX_SCANS = 500_000
-MAX_ACCESS_POINTS = 5_000
-MAX_COLUMNS = MAX_ACCESS_POINTS + 200
-MAX_CELLS = 500_000_000  # scans × APs
+MAX_ACCESS_POINTS = 50_000
+MAX_READINGS = 50_000_000
+MAX_LABEL_COLUMNS = 200
 
 
 def check_bytes(source: str, size: int, limit: int, unpacked: bool = False) -> None:
@@ -20,14 +19,14 @@ def check_bytes(source: str, size: int, limit: int, unpacked: bool = False) -> N
         )
 
 
-def check_size(source: str, scans: int, access_points: int) -> None:
+def check_size(source: str, scans: int = 0, access_points: int = 0, readings: int = 0) -> None:
     if access_points > MAX_ACCESS_POINTS:
         raise UserError(
             f"{source} has more than the limit of {MAX_ACCESS_POINTS:,} access points: split the survey "
             "by building, or leave some out with --exclude."
         )
-    if scans > MAX_SCANS or scans * access_points > MAX_CELLS:
+    if scans > MAX_SCANS or readings > MAX_READINGS:
         raise UserError(
-            f"{source} is past the limit of {MAX_SCANS:,} scans or {MAX_CELLS:,} scans × access points: "
+            f"{source} is past the limit of {MAX_SCANS:,} scans or {MAX_READINGS:,} readings: "
             "split the survey by building, or keep fewer scans."
         )

@@ -6,12 +6,11 @@ from fnmatch import fnmatchcase
 from typing import Self
 
 from cwtloc.errors import UserError
-from cwtloc.survey.identifiers import canonical_identifier
-from cwtloc.survey.survey import Survey
+from cwtloc.identifiers import canonical_identifier
 
 ROLES = (
     *("room", "point", "x", "y", "longitude", "latitude", "floor", "building", "device", "time", "visit"),
-    *("scan", "bssid", "rssi", "ap", "ignore"),
+    *("scan", "bssid", "rssi", "age", "ap", "ignore"),
 )
 
 
@@ -56,24 +55,3 @@ class ReadOptions:
             if fnmatchcase(name, pattern.lower()) or fnmatchcase(name, pattern.lower().replace("-", ":")):
                 return True
         return False
-
-
-@dataclass(frozen=True)
-class Reading:
-    """One file or sheet as a survey, with how it was understood.
-
-    Attributes:
-        columns: Each role that was found, to the name of its column.
-        unheard: How the file spells an unheard AP.
-    """
-
-    survey: Survey
-    layout: str
-    columns: Mapping[str, str] = field(default_factory=dict)
-    ignored: Sequence[str] = ()
-    excluded: Sequence[str] = ()
-    unheard: str = "left out"
-
-
-def bluetooth_note(source: str, count: int, what: str) -> list[str]:
-    return [f"{source}: left out {count:,} Bluetooth {what}; --bluetooth uses them."] if count else []

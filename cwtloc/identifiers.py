@@ -19,7 +19,7 @@ def is_mac(text: str) -> bool:
     return _mac_digits(text) is not None
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=131_072)
 def canonical_identifier(text: str) -> str:
     """`aa:bb:cc:dd:ee:ff` for a MAC in any spelling; any other name as typed, trimmed."""
     digits = _mac_digits(text)

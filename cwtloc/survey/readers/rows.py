@@ -1,0 +1,93 @@
+"""Rows of readings, which every format is turned into, and the survey that they make."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from cwtloc.identifiers import canonical_identifier
+from cwtloc.scan import is_reading
+from cwtloc.survey.readers import limits
+from cwtloc.survey.readers.options import ReadOptions
+from cwtloc.survey.readings import Readings
+from cwtloc.survey.survey import Survey
+
+
+@dataclass(frozen=True, eq=False)
+class ReadingRows:
+    """A file's values, a row for each, in any order and not yet cleaned.
+
+    Attributes:
+        labels: A row per scan.
+        names: The APs as the file spells them. An empty name is no AP.
+        scans, codes: (rows,) each row's place in `labels`, and in `names`.
+        dbm: (rows,) the values, with unheard in any spelling that `is_reading` knows.
+        ages_s: (rows,) NaN where unknown.
+        banned: (rows,) true for rows that the user excluded by something other than the AP's name.
+    """
+
+    labels: pd.DataFrame
+    names: np.ndarray
+    scans: np.ndarray
+    codes: np.ndarray
+    dbm: np.ndarray
+    ages_s: np.ndarray | None = None
+    banned: np.ndarray | None = None
+    degrees: bool = False
+
+
+@dataclass(frozen=True)
+class SurveyFile:
+    """One file or sheet as a survey, with how it was understood.
+
+    Attributes:
+        columns: Each role that was found, to the name of its column.
+        unheard: How the file spells an unheard AP.
+        repeats: How many readings repeated an AP within their scan.
+    """
+
+    survey: Survey
+    layout: str
+    excluded: list[str] = field(default_factory=list)
+    repeats: int = 0
+    columns: dict[str, str] = field(default_factory=dict)
+    ignored: list[str] = field(default_factory=list)
+    unheard: str = "left out"
+
+    @classmethod
+    def of(cls, rows: ReadingRows, source: str, layout: str, options: ReadOptions, notes: list[str]) -> Self:
+        """Clean the rows by the rules of `clean_readings`, and leave out the APs that the user excluded."""
+        column_of_name, identifiers = pd.factorize(np.array(list(map(canonical_identifier, rows.names)), object))
+        columns = column_of_name.astype(np.int32)[rows.codes]
+        named, heard = (identifiers != "")[columns], is_reading(rows.dbm)
+        banned = np.array(list(map(options.excludes, identifiers)), bool)[columns]
+        if rows.banned is not None:
+            banned |= rows.banned
+        if nameless := int((heard & ~named).sum()):
+            notes = [*notes, f"{source}: {nameless:,} readings name no AP and are left out."]
+        heard &= named & ~banned
+        heard &= _occurs(rows.scans[heard & (rows.dbm < 0)], len(rows.labels))[rows.scans]  # all 0 is nothing
+
+        # An AP that is listed and never heard stays, so that `inspect` can say so.
+        excluded = _occurs(columns[named & banned], len(identifiers))
+        listed = (identifiers != "") & (~excluded | _occurs(columns[~banned], len(identifiers)))
+        shape = len(rows.labels), int(listed.sum())
+        limits.check_size(source, *shape, int(heard.sum()))
+        ages_s = None if rows.ages_s is None or np.isnan(rows.ages_s).all() else rows.ages_s[heard]
+        renumbered = (np.cumsum(listed, dtype=np.int32) - 1)[columns[heard]]
+        readings = Readings.from_entries(rows.scans[heard], renumbered, rows.dbm[heard], shape, ages_s)
+        if repeats := int(heard.sum()) - len(readings.dbm):
+            notes = [*notes, f"{source}: {repeats:,} readings repeat an AP within their scan; the strongest is kept."]
+        survey = Survey(readings, identifiers[listed], rows.labels, source, degrees=rows.degrees, notes=tuple(notes))
+        return cls(survey, layout, sorted(identifiers[excluded]), repeats)
+
+
+def _occurs(numbers: np.ndarray, length: int) -> np.ndarray:
+    found = np.zeros(length, bool)
+    found[numbers] = True
+    return found
+
+
+def bluetooth_note(source: str, count: int, what: str) -> list[str]:
+    return [f"{source}: left out {count:,} Bluetooth {what}; --bluetooth uses them."] if count else []
