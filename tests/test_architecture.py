@@ -40,7 +40,7 @@ def imports_of(package):
 def test_imports_run_one_way(package):
     imports = list(imports_of(package))
     own = {parts[1] for parts in imports if parts[0] == "cwtloc" and len(parts) > 1}
-    assert own <= MAY_IMPORT[package] | {package, "errors", "files", "identifiers", "scan", "text"}
+    assert own <= MAY_IMPORT[package] | {package, "errors", "files", "identifiers", "install", "scan", "text"}
     assert all(package in ONLY_IN[parts[0]] for parts in imports if parts[0] in ONLY_IN)
 
 

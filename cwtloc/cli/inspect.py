@@ -1,8 +1,11 @@
 """`cwtloc inspect`."""
 
 import argparse
+import json
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,8 +23,24 @@ MOST_ROWS = 40
 def run(options: argparse.Namespace) -> None:
     files = read_files(options.surveys, read_options(options))
     survey = combine([file.survey for file in files])
-    for section in (_how_read(files), _contents(survey), _findings(survey)):
+    if options.json:
+        print(json.dumps(_summary(survey), indent=1))
+        return
+    rooms = health.room_counts(survey)
+    for section in (_how_read(files), _contents(survey, rooms), _findings(survey, rooms)):
         print("\n".join(section), end="\n\n")
+
+
+def _summary(survey: Survey) -> dict[str, Any]:
+    return {
+        "scans": len(survey),
+        "access_points": len(survey.heard_access_points()),
+        "readings": len(survey.heard.dbm),
+        "visits": int(survey.visits().max()) + 1,
+        "labels": list(survey.labels),
+        "areas": [asdict(area) | {"need": area.need} for area in health.room_counts(survey)],
+        "notes": list(survey.notes),
+    }
 
 
 def _how_read(files: list[SurveyFile]) -> Iterator[str]:
@@ -38,7 +57,7 @@ def _how_read(files: list[SurveyFile]) -> Iterator[str]:
     yield from (note for file in files for note in file.survey.notes)
 
 
-def _contents(survey: Survey) -> Iterator[str]:
+def _contents(survey: Survey, rooms: list[health.RoomCount]) -> Iterator[str]:
     heard = survey.heard_access_points()
     silent = len(survey.access_points) - len(heard)
     yield f"{len(survey):,} scans in {survey.visits().max() + 1:,} visits"
@@ -46,12 +65,15 @@ def _contents(survey: Survey) -> Iterator[str]:
     if heard:
         usual = np.median(survey.heard.counts())
         yield f"Readings from {survey.heard.dbm.min():g} to {survey.heard.dbm.max():g} dBm, usually {usual:g} to a scan"
+    if (ages_s := survey.heard.ages_s) is not None and not np.isnan(ages_s).all():
+        median, old = np.nanpercentile(ages_s, [50, 90])
+        yield f"Readings are usually {median:.1f} s old, and one in ten over {old:.1f} s"
     if survey.has("x"):
         metres = survey.frame().to_metres(survey.coordinates())
         width, depth = np.nanmax(metres, axis=0) - np.nanmin(metres, axis=0)
         unit = "degrees" if survey.degrees else "metres"
         yield f"{survey.labels['x'].count():,} scans have coordinates, in {unit}, over {width:.0f} × {depth:.0f} m"
-    rooms = sorted(health.room_counts(survey), key=lambda room: room.scans)
+    rooms = sorted(rooms, key=lambda room: room.scans)
     if rooms:
         table = pd.DataFrame(
             [(room.name, room.scans, room.visits, room.devices, room.need) for room in rooms[:MOST_ROWS]],
@@ -65,7 +87,7 @@ def _contents(survey: Survey) -> Iterator[str]:
         yield f"\nScans per device: {listed((f'{name}: {count:,}' for name, count in counts.items()), MOST_ROWS)}"
 
 
-def _findings(survey: Survey) -> Iterator[str]:
+def _findings(survey: Survey, rooms: list[health.RoomCount]) -> Iterator[str]:
     repeats, conflicts = health.duplicates(survey)
     yield f"Duplicates: {repeats:,} scans repeat an earlier one" + (
         f", {conflicts:,} under another label" if conflicts else ""
@@ -83,5 +105,5 @@ def _findings(survey: Survey) -> Iterator[str]:
     wandering = health.wandering_access_points(survey) if places else []
     advice = " (if one is a hotspot, leave it out with --exclude)" if wandering else ""
     yield f"APs that come and go like a hotspot: {listed(wandering) or 'none'}{advice}"
-    needy = [room.name for room in health.room_counts(survey) if room.need]
+    needy = [room.name for room in rooms if room.need]
     yield f"More scans are needed in: {listed(needy) or 'nowhere'}"

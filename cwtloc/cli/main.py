@@ -21,7 +21,7 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="NAME=ROLE",
         help="say what a column holds: room, point, x, y, longitude, latitude, floor, building, device, "
-        "time, visit, scan, bssid, rssi, ap or ignore",
+        "time, visit, scan, bssid, rssi, age, ap or ignore",
     )
     group.add_argument(
         "--exclude", action="append", default=[], metavar="AP", help="leave out APs by name or pattern, as aa:bb:*"
@@ -40,6 +40,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     inspect = command("inspect", "say how a survey is read, and where it needs more scans")
     inspect.add_argument("surveys", nargs="+", type=Path, metavar="SURVEY")
+    inspect.add_argument("--json", action="store_true", help="print the counts as one JSON object")
 
     fit = command("fit", "turn a survey into a model")
     fit.add_argument("inputs", nargs="+", metavar="SURVEY", help="files or folders, then any KEY=VALUE overrides")

@@ -1,7 +1,10 @@
 """Loaders for the public surveys. docs/data.md gives their licences and credits."""
 
+import zlib
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import PurePosixPath
 from typing import IO
 
 import numpy as np
@@ -9,6 +12,9 @@ import pandas as pd
 
 from cwtloc.errors import UserError
 from cwtloc.survey.archives import Archive
+from cwtloc.survey.readers.formats import read_content
+from cwtloc.survey.readers.options import ReadOptions
+from cwtloc.survey.readers.rows import NoScansError
 from cwtloc.survey.survey import Survey, merge
 
 UJI = Archive(
@@ -42,6 +48,28 @@ WIFINE = Archive(
     r"(?:train/train|val/val|test/test)_\w+\.csv",
     "260b8c614125bc9c493ee9216060ee07eb84f10cd8850d5824e8a03d359d7e57",
 )
+MALL = Archive(
+    "mall.zip",
+    "https://github.com/location-competition/indoor-location-competition-20/archive/"
+    "8ab177cd7be2700442714b7d13fa452bedc685f5.zip",
+    r"site1/\w+/path_data_files/\w+\.txt",
+    members_sha256="",
+    smaller_than=4 * 2**20,
+    large_size="over 1.4 GB",
+)
+MALL_PARSED_DIGEST = "69f5abf4ffe7def6"
+ROBOT = Archive(
+    "robot.zip",
+    "https://github.com/kmliy901054/cv2x-wifi-fingerprint/archive/2b791bf918924e73713617b684ca9d797e12ed04.zip",
+    r"wifi/wifi_202605(?:17_(?:101315|102042|102818|110630)|23_(?:230547|231102))\.jsonl",
+    "31d1a25e9736c84a27c138f552521ba28aec0a755ef04391c0cc06f0ed609f27",
+)
+DSI = Archive(
+    "dsi.zip",
+    "https://github.com/darwinquezada/SURIMI/archive/d8fa76a3502b1697a5b03aa4639bf1991b0f6c3c.zip",
+    r"original_datasets/DSI1\.mat",
+    "2d0546399ebb1789a7a8fbe0fdb6f31791ca05a6444b17716f68bbdc3af062aa",
+)
 
 TAMPERE_FLOOR_HEIGHT_M = 3.7
 LIBRARY_MONTHS = range(1, 26)
@@ -56,6 +84,17 @@ def _survey(name: str, readings: pd.DataFrame, unheard: float, labels: dict[str,
 def _numbered(file: IO[bytes]) -> pd.DataFrame:
     """A headerless table of readings, with AP names that sort in the publisher's order."""
     return pd.read_csv(file, header=None, dtype=np.float32).rename(columns=lambda i: f"AP{i + 1:03}")
+
+
+def _read(name: str, file: IO[bytes], **labels: str) -> Survey:
+    """A file in one of the ordinary formats, with more labels."""
+    survey = read_content(file, name, ReadOptions())[0].survey
+    return replace(survey, labels=survey.labels.assign(**labels), notes=())
+
+
+def _placed(parts: list[Survey], name: str) -> Survey:
+    survey = merge(parts)
+    return replace(survey.take(survey.labels["x"].notna().to_numpy()), name=name)
 
 
 def _seconds(times: pd.Series) -> pd.Series:
@@ -179,3 +218,41 @@ def wifine() -> Survey:
         }
         walks.append(_survey("wifine", table.filter(regex=r"^\d+$"), -100, labels))
     return merge(walks)
+
+
+@lru_cache(maxsize=1)
+def mall() -> Survey:
+    """A shopping centre's walks, with the age of each reading. Their names pick a fifth of them for testing."""
+    walks = []
+    for name, file in MALL.each():
+        path = PurePosixPath(name)
+        with suppress(NoScansError):
+            part = "train" if zlib.crc32(path.name.encode()) % 5 else "test"
+            walks.append(_read(name, file, visit=path.stem, part=part))
+    survey = _placed(walks, "mall")
+    # Rounded, since interpolation may differ in its last digit between machines.
+    if replace(survey, labels=survey.labels[["x", "y", "floor", "part"]].round(3)).digest() != MALL_PARSED_DIGEST:
+        raise MALL.damaged()
+    return survey
+
+
+@lru_cache(maxsize=1)
+def robot() -> Survey:
+    """An ESP32 on a robot in one laboratory. The test set is from six days later."""
+    return _placed(
+        [_read(name, file, part="test" if "0523_" in name else "train") for name, file in ROBOT.each()], "robot"
+    )
+
+
+@lru_cache(maxsize=1)
+def dsi() -> Survey:
+    """DSI: one floor of a university, with no times."""
+    from scipy.io import loadmat
+
+    database = loadmat(DSI.read()["original_datasets/DSI1.mat"], simplify_cells=True)["database"]
+    parts = []
+    for prefix, part in (("training", "train"), ("test", "test")):
+        readings = pd.DataFrame(database[f"{prefix}Macs"]).rename(columns=lambda i: f"AP{i + 1:03}")
+        x, y = database[f"{prefix}Labels"].astype(float).T[:2]
+        parts.append(_survey("dsi", readings, 100, {"x": x, "y": y, "part": part}))
+    return merge(parts)

@@ -72,8 +72,10 @@ class Survey:
                 f"rssi has shape {(len(heard), heard.width)}, but there are {len(labels)} rows of labels "
                 f"and {len(access_points)} access points."
             )
-        labels = labels.reset_index(drop=True).dropna(axis="columns", how="all")
-        if untyped := [label for label in TEXT_LABELS if label in labels and labels[label].dtype != "str"]:
+        labels = labels.reset_index(drop=True)
+        if not (filled := labels.notna().to_numpy().any(axis=0)).all():
+            labels = labels.loc[:, filled]
+        if untyped := [label for label, dtype in labels.dtypes.items() if label in TEXT_LABELS and dtype != "str"]:
             labels = labels.astype(dict.fromkeys(untyped, "str"))
         vars(self).update(heard=heard, access_points=access_points, labels=labels, name=name)
         vars(self).update(simulated=simulated, degrees=degrees, plan=plan, notes=notes)

@@ -56,7 +56,8 @@ class Column:
         return np.flatnonzero(wanted[codes]).astype(np.int32), codes[wanted[codes]]
 
     def take(self, rows: np.ndarray) -> Self:
-        return replace(self, length=len(rows), stored=self.codes[rows], rows=None)
+        codes, used = pd.factorize(self.codes[rows])
+        return replace(self, texts=self.texts[used], length=len(rows), stored=codes.astype(used.dtype), rows=None)
 
     def compact(self) -> Self:
         """The same cells, with the commonest text left out if that saves memory."""

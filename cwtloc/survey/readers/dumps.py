@@ -1,7 +1,7 @@
 """FIND3 and old FIND dumps, and saved `/api/v1/data` replies."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import IO, Any
 
@@ -13,7 +13,7 @@ from cwtloc.survey.readers.rows import SurveyFile, bluetooth_note
 from cwtloc.survey.scans import survey_from_scans
 
 
-def _documents(text: str, source: str) -> Iterator[tuple[int, Any]]:
+def documents(text: str, source: str) -> Iterator[tuple[int, Any]]:
     """Each JSON value in the text with its first line, whether one to a line or spread over many."""
     decoder, position, line = json.JSONDecoder(), 0, 1
     while (start := json.decoder.WHITESPACE.match(text, position).end()) < len(text):  # type: ignore[attr-defined]
@@ -26,11 +26,26 @@ def _documents(text: str, source: str) -> Iterator[tuple[int, Any]]:
         line += text.count("\n", start, position)
 
 
+def _contents(document: Any) -> list[Any]:
+    if isinstance(document, dict) and "data" in document:
+        document = document["data"] or []
+    return document if isinstance(document, list) else [document]
+
+
+def is_dump(document: Any) -> bool:
+    return any(
+        isinstance(content, dict) and ("wifi-fingerprint" in content or isinstance(content.get("s"), dict))
+        for content in _contents(document)
+    )
+
+
 def dumped_scans(file: IO[str], source: str) -> Iterator[Scan]:
-    for line, document in _documents(file.read(), source):
-        if isinstance(document, dict) and "data" in document:
-            document = document["data"] or []
-        for content in document if isinstance(document, list) else [document]:
+    return _scans(documents(file.read(), source), source)
+
+
+def _scans(found: Iterable[tuple[int, Any]], source: str) -> Iterator[Scan]:
+    for line, document in found:
+        for content in _contents(document):
             try:
                 scan = parse_dumped_scan(content)
             except TypeError as error:
@@ -38,7 +53,7 @@ def dumped_scans(file: IO[str], source: str) -> Iterator[Scan]:
             yield scan
 
 
-def read_dump(file: IO[str], source: str, options: ReadOptions) -> SurveyFile:
+def read_dump(found: Iterable[tuple[int, Any]], source: str, options: ReadOptions) -> SurveyFile:
     families: set[str] = set()
     banned: dict[str, bool] = {}
     skipped_bluetooth = 0
@@ -46,7 +61,7 @@ def read_dump(file: IO[str], source: str, options: ReadOptions) -> SurveyFile:
 
     def rows() -> Iterator[tuple[dict[str, float], dict[str, Any]]]:
         nonlocal skipped_bluetooth
-        for number, scan in enumerate(dumped_scans(file, source), start=1):
+        for number, scan in enumerate(_scans(found, source), start=1):
             families.add(scan.family.lower())
             skipped_bluetooth += 0 if options.bluetooth else len(scan.sensors.get("bluetooth", {}))
             try:
@@ -60,8 +75,6 @@ def read_dump(file: IO[str], source: str, options: ReadOptions) -> SurveyFile:
             yield {name: dbm for name, dbm in readings.items() if not banned[name]}, labels
 
     survey = survey_from_scans(rows(), source)
-    if not len(survey):
-        raise UserError(f"{source} holds no scans: export it again.")
     notes = bluetooth_note(source, skipped_bluetooth, "readings")
     # As in a table, odd values among scans in dBm are unheard. They must not make a whole survey unusable.
     if refusals and not len(survey.heard.dbm):

@@ -1,98 +1,91 @@
 """From paths to a survey."""
 
-import re
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeAlias
+
+import pandas as pd
 
 from cwtloc.errors import UserError
-from cwtloc.survey.readers import formats, limits
-from cwtloc.survey.readers.dumps import read_dump
-from cwtloc.survey.readers.long import read_long
+from cwtloc.survey.readers import limits
+from cwtloc.survey.readers.formats import as_text, read_content
+from cwtloc.survey.readers.frames import read_frame
 from cwtloc.survey.readers.options import ReadOptions
-from cwtloc.survey.readers.roles import find_roles
-from cwtloc.survey.readers.rows import SurveyFile
-from cwtloc.survey.readers.table import Table
-from cwtloc.survey.readers.wide import NoSignalsError, read_wide
+from cwtloc.survey.readers.rows import NoScansError, SurveyFile
 from cwtloc.survey.survey import Survey, merge
+from cwtloc.text import listed
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".json", ".jsons", ".jsonl")
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+
+
+def _open(path: Path) -> IO[bytes]:
+    limits.check_bytes(str(path), path.stat().st_size, limits.MAX_FILE_BYTES)
+    return path.open("rb")
 
 
 @contextmanager
-def open_text(path: Path, encoding: str = "utf-8-sig") -> Iterator[IO[str]]:
-    limits.check_bytes(str(path), path.stat().st_size, limits.MAX_FILE_BYTES)
-    try:
-        with path.open(encoding=encoding, newline="") as file:
-            yield file
-    except UnicodeError as error:
-        raise UserError(
-            f"{path} is not {encoding.removesuffix('-sig').upper()} text: save it as CSV UTF-8, xlsx or "
-            "Parquet, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
-        ) from error
-
-
-def _expand(paths: Sequence[Path]) -> Iterator[Path]:
-    for path in paths:
-        if path.is_dir():
-            inside = sorted(
-                file for file in path.iterdir() if file.suffix.lower() in SUFFIXES and file.name[0] not in ".~"
-            )
-            if not inside:
-                raise UserError(f"{path} holds no survey files ({', '.join(SUFFIXES)}): name the files themselves.")
-            yield from inside
-        elif path.is_file():
-            yield path
-        else:
-            raise UserError(f"There is no file {path}: check its name and folder.")
-
-
-def _read_table(table: Table, options: ReadOptions) -> SurveyFile:
-    if not len(table):
-        raise NoSignalsError(f"{table.source} has a header but no scans: add a row for each scan.")
-    roles = find_roles(table, options)
-    return read_long(table, roles, options) if "bssid" in roles else read_wide(table, roles, options)
+def open_text(path: Path) -> Iterator[IO[str]]:
+    with as_text(_open(path), str(path), ReadOptions.encoding) as text:
+        yield text
 
 
 def _read_file(path: Path, options: ReadOptions) -> list[SurveyFile]:
-    limits.check_bytes(str(path), path.stat().st_size, limits.MAX_FILE_BYTES)
-    with path.open("rb") as file:
-        magic = file.read(4)
-    if magic == b"PK\x03\x04":
-        tables = formats.read_workbook(path)
-    elif magic == b"PAR1":
-        tables = formats.read_parquet(path)
-    else:
-        with open_text(path, options.encoding) as text:
-            is_json = re.match(r"\s*(\[\s*)?\{", text.read(4096))
-            text.seek(0)
-            if is_json:
-                return [read_dump(text, str(path), options)]
-            tables = formats.read_text_table(text, str(path))
-    readings, skipped = [], []
-    for table in tables:
+    with _open(path) as file:
+        return read_content(file, str(path), options)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """In name order, without hidden files and folders, or a spreadsheet's locks."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if name.lower().endswith(SUFFIXES) and name[0] not in ".~"]
+    return sorted(found)
+
+
+def _read_folder(folder: Path, options: ReadOptions) -> list[SurveyFile]:
+    files: list[SurveyFile] = []
+    skipped, readings = {}, 0
+    for path in _files_in(folder):
         try:
-            readings.append(_read_table(table, options))
-        except NoSignalsError as error:
-            skipped.append((table.source, error))
-    if not readings:
-        raise (skipped[0][1] if skipped else UserError(f"{path} is empty: add a header and a row for each scan."))
-    first = readings[0]
-    notes = (*first.survey.notes, *(f"{source} holds no signal strengths and is skipped." for source, _ in skipped))
-    return [replace(first, survey=replace(first.survey, notes=notes)), *readings[1:]]
+            read = _read_file(path, options)
+        except NoScansError as error:
+            skipped[path.relative_to(folder).as_posix()] = error
+            continue
+        files += read
+        readings += sum(len(file.survey.heard.dbm) for file in read)
+        limits.check_size(str(folder), readings=readings)
+    if not files:
+        nothing = UserError(f"{folder} holds no survey files ({', '.join(SUFFIXES)}): name the files themselves.")
+        raise next(iter(skipped.values()), nothing)
+    if skipped:
+        files[0] = files[0].noting(f"{folder}: skipped files that hold no scans: {listed(skipped, 4)}.")
+    return files
 
 
-def read_files(paths: Sequence[Path], options: ReadOptions) -> list[SurveyFile]:
-    """How each file, or each sheet of a workbook, was read. A folder stands for its survey files."""
-    readings = [reading for path in _expand(paths) for reading in _read_file(path, options)]
-    seen = {name.lower() for reading in readings for name in (*reading.columns.values(), *reading.ignored)}
-    seen |= {name.lower() for reading in readings for name in reading.survey.access_points}
+def read_files(paths: Sequence[Source], options: ReadOptions) -> list[SurveyFile]:
+    """How each file, sheet or DataFrame was read. A folder stands for the survey files in and below it."""
+    if not len(paths):
+        raise UserError("No survey is named: give a file, a folder or a DataFrame.")
+    files = []
+    for number, source in enumerate(paths, start=1):
+        if isinstance(source, pd.DataFrame):
+            files += read_frame(source, options, f"DataFrame {number}" if len(paths) > 1 else "DataFrame")
+        elif (path := Path(source)).is_dir():
+            files += _read_folder(path, options)
+        elif path.is_file():
+            files += _read_file(path, options)
+        else:
+            raise UserError(f"There is no file {path}: check its name and folder.")
     for name, role in options.columns.items():
-        if name not in seen and role not in ("ap", "ignore"):
+        seen = (seen for file in files for seen in (*file.columns.values(), *file.ignored, *file.survey.access_points))
+        if role not in ("ap", "ignore") and name not in map(str.lower, seen):
             raise UserError(f"No file has a column {name!r} to read as the {role}: check its spelling.")
-    return readings
+    return files
 
 
 def combine(surveys: Sequence[Survey]) -> Survey:
@@ -115,8 +108,8 @@ def combine(surveys: Sequence[Survey]) -> Survey:
     return replace(merge(parts), name=name)
 
 
-def read_survey(paths: Sequence[Path], options: ReadOptions | None = None) -> Survey:
-    return combine([reading.survey for reading in read_files(paths, options or ReadOptions())])
+def read_survey(paths: Sequence[Source], options: ReadOptions | None = None) -> Survey:
+    return combine([file.survey for file in read_files(paths, options or ReadOptions())])
 
 
 def read_train_and_test(
@@ -131,13 +124,13 @@ def read_train_and_test(
     if not path:
         raise UserError("data=file needs a survey: add data.path=YOUR_FILE.")
 
-    def listed(value: str | list[str] | None) -> list[str]:
+    def as_list(value: str | list[str] | None) -> list[str]:
         return [str(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
 
     pairs = [f"{name}={role}" for name, role in (columns or {}).items()]
-    options = ReadOptions.parse(pairs, listed(exclude), bluetooth, encoding)
+    options = ReadOptions.parse(pairs, as_list(exclude), bluetooth, encoding)
     parts = []
-    for part, paths in (("train", listed(path)), ("test", listed(test_path))):
-        for reading in read_files([Path(item).expanduser() for item in paths], options) if paths else []:
-            parts.append(replace(reading.survey, labels=reading.survey.labels.assign(part=part)))
-    return replace(combine(parts), name=Path(listed(path)[0]).name)
+    for part, paths in (("train", as_list(path)), ("test", as_list(test_path))):
+        for file in read_files([Path(item).expanduser() for item in paths], options) if paths else []:
+            parts.append(replace(file.survey, labels=file.survey.labels.assign(part=part)))
+    return replace(combine(parts), name=Path(as_list(path)[0]).name)

@@ -17,6 +17,7 @@ from cwtloc.survey.readers.table import Table
 from cwtloc.survey.survey import VISIT_GAP_S, Survey, group_numbers
 
 FRAGMENT_GAP_S = 0.5
+IMPLAUSIBLE_AGE_S = 300  # for most readings: scanners forget an AP within a minute
 
 
 def read_long(table: Table, roles: dict[str, Column], options: ReadOptions) -> SurveyFile:
@@ -46,8 +47,14 @@ def read_long(table: Table, roles: dict[str, Column], options: ReadOptions) -> S
 
 
 def _ages_s(table: Table, column: Column) -> np.ndarray:
-    ages = cells.numbers(table, column)
-    return (ages / 1000 if names.names_milliseconds(column.name) else ages).astype(np.float32)
+    ages, bad = cells.parse_numbers(column)
+    ages /= 1000 if names.names_milliseconds(column.name) else 1
+    if column.counts()[ages > IMPLAUSIBLE_AGE_S].sum() > len(table) / 2:
+        bad |= ages > IMPLAUSIBLE_AGE_S
+    if bad.any():
+        fix = f"if it is in milliseconds name it age_ms, or else use --column '{column.name}=ignore'"
+        raise table.refuse(column, bad, f"is not a reading's age in seconds: {fix}")
+    return ages.astype(np.float32)[column.codes]
 
 
 def _scans(table: Table, roles: dict[str, Column]) -> tuple[pd.DataFrame, np.ndarray, bool]:

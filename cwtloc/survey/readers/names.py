@@ -16,7 +16,7 @@ _NAMES = {
     "floor": "floor floorid floorno floornumber storey",
     "building": "building buildingid buildingname",
     "device": "device deviceid devicename phone phoneid phonemodel",
-    "time": "time timestamp datetime timestampms timems unixtime epoch scantime ts t",
+    "time": "time timestamp datetime timestampms timems unixtime epoch scantime walltime ts t",
     "date": "date",
     "visit": "visit visitid session sessionid walk walkid",
     "scan": "scan scanid scanno scannumber scanindex fingerprint fingerprintid sample sampleid",
@@ -30,6 +30,11 @@ _NAMES = {
 _ROLES = {name: (role, rank) for role, names in _NAMES.items() for rank, name in enumerate(names.split())}
 _BLUETOOTH = re.compile(r"(?:bluetooth|ble|bt(?!-)|i?beacon)(?![a-z])", re.IGNORECASE)
 _AP_NAME = re.compile(r"(?:w?ap|mac|bssid|rssi?|wifi|router)[ _-]?\d+|\d+", re.IGNORECASE)
+_READINGS_KEY = re.compile(r"wi-?fi|wlan|aps|access.?points|readings|signals|fingerprint|scan", re.IGNORECASE)
+_LABELS_KEY = re.compile(
+    r"pose?|position|location|place|point|coord\w*|labels?|(ground.?)?truth|meta\w*|header|data|scan|wi-?fi",
+    re.IGNORECASE,
+)
 # Quantities that can be as negative as a signal.
 _NOT_A_SIGNAL = re.compile(
     r"b?[xyz]|.* [xyz]|unnamed.*|"
@@ -61,6 +66,16 @@ def names_access_point(name: str) -> bool:
 
 def names_other_quantity(name: str) -> bool:
     return not name or _NOT_A_SIGNAL.fullmatch(name.lower().replace("_", " ")) is not None
+
+
+def names_readings(key: str) -> bool:
+    """Whether a JSON object under this key is likely to go from APs to their strengths."""
+    return role_of(key) == "rssi" or _READINGS_KEY.fullmatch(key) is not None
+
+
+def names_labels(key: str) -> bool:
+    """Whether a JSON object under this key holds a scan's labels, as against another sensor's values."""
+    return _LABELS_KEY.fullmatch(key) is not None
 
 
 def names_milliseconds(name: str) -> bool:

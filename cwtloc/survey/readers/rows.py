@@ -1,17 +1,22 @@
 """Rows of readings, which every format is turned into, and the survey that they make."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from cwtloc.errors import UserError
 from cwtloc.identifiers import canonical_identifier
 from cwtloc.scan import is_reading
 from cwtloc.survey.readers import limits
 from cwtloc.survey.readers.options import ReadOptions
 from cwtloc.survey.readings import Readings
 from cwtloc.survey.survey import Survey
+
+
+class NoScansError(UserError):
+    """A file or sheet without signal strengths, such as a page of notes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +66,7 @@ class SurveyFile:
         column_of_name, identifiers = pd.factorize(np.array(list(map(canonical_identifier, rows.names)), object))
         columns = column_of_name.astype(np.int32)[rows.codes]
         named, heard = (identifiers != "")[columns], is_reading(rows.dbm)
-        banned = np.array(list(map(options.excludes, identifiers)), bool)[columns]
+        banned = np.array([bool(options.exclude) and options.excludes(name) for name in identifiers], bool)[columns]
         if rows.banned is not None:
             banned |= rows.banned
         if nameless := int((heard & ~named).sum()):
@@ -81,6 +86,9 @@ class SurveyFile:
             notes = [*notes, f"{source}: {repeats:,} readings repeat an AP within their scan; the strongest is kept."]
         survey = Survey(readings, identifiers[listed], rows.labels, source, degrees=rows.degrees, notes=tuple(notes))
         return cls(survey, layout, sorted(identifiers[excluded]), repeats)
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, survey=replace(self.survey, notes=(*self.survey.notes, *notes))) if notes else self
 
 
 def _occurs(numbers: np.ndarray, length: int) -> np.ndarray:

@@ -36,7 +36,7 @@ class Table:
         return len(self.row_numbers)
 
     def take(self, rows: np.ndarray, columns: list[Column]) -> "Table":
-        """Some rows of some columns. The rows must between them hold every text."""
+        """Some rows of some columns."""
         taken = [column.take(rows) for column in columns]
         return replace(self, columns=taken, row_numbers=self.row_numbers[rows])
 

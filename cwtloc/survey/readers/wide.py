@@ -12,16 +12,12 @@ from cwtloc.survey.readers import limits, names
 from cwtloc.survey.readers.columns import Column
 from cwtloc.survey.readers.options import ReadOptions
 from cwtloc.survey.readers.roles import column_names, read_labels
-from cwtloc.survey.readers.rows import ReadingRows, SurveyFile, bluetooth_note
+from cwtloc.survey.readers.rows import NoScansError, ReadingRows, SurveyFile, bluetooth_note
 from cwtloc.survey.readers.signals import looks_like_signal, read_signals
 from cwtloc.survey.readers.table import Table
 
 NAMED_MAJORITY = 4
 _QUANTITY = re.compile(r"(-?\d+([.,]\d+)?(e-\d+)? ?%?)?")
-
-
-class NoSignalsError(UserError):
-    """A table without signal strengths, such as a workbook's sheet of notes."""
 
 
 def _signal_columns(columns: list[Column], options: ReadOptions) -> set[Column]:
@@ -102,7 +98,7 @@ def _no_signals(table: Table, ignored: list[Column], bluetooth: bool, excluded: 
     numeric = [column for column in numeric if not names.names_other_quantity(column.name)]
     if len(numeric) > 1:
         read_signals(table, numeric)  # says so if they are percent or scaled
-    return NoSignalsError(
+    return NoScansError(
         f"{table.source} has no signal strengths in dBm: it needs a column per AP, or BSSID and RSSI "
         "columns, which you can name with --column NAME=bssid --column NAME=rssi."
     )

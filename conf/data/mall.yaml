@@ -1,0 +1,1 @@
+_target_: cwtloc.survey.public.mall

@@ -1,0 +1,198 @@
+"""JSON in any ordinary shape that holds BSSIDs and strengths, flattened to a table with a row per reading."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+
+from cwtloc.identifiers import canonical_identifier, is_mac
+from cwtloc.scan import is_number
+from cwtloc.survey.readers import limits, names
+from cwtloc.survey.readers.columns import Column
+from cwtloc.survey.readers.dumps import documents, is_dump, read_dump
+from cwtloc.survey.readers.long import read_long
+from cwtloc.survey.readers.options import ReadOptions
+from cwtloc.survey.readers.roles import OF_READINGS, find_roles
+from cwtloc.survey.readers.rows import NoScansError, SurveyFile
+from cwtloc.survey.readers.table import Table
+
+DEEPEST = 20
+_STRENGTHS = ("rssi", "rssi or floor")
+_TIMES = {"time", "date"}
+_PLACES = {"room", "point", "x", "y", "longitude", "latitude"}
+
+Fields = dict[str, Any]
+
+
+@dataclass
+class _Record:
+    """A line of the file or an item of a list: one scan, unless its readings say which scans they belong to.
+
+    Attributes:
+        lists: The keys under which it has readings, or an empty place for them.
+    """
+
+    line: int
+    fields: Fields
+    readings: list[Fields] = field(default_factory=list)
+    lists: set[str] = field(default_factory=set)
+    is_one_scan: bool = True
+
+
+def read_json(file: IO[str], source: str, options: ReadOptions) -> list[SurveyFile]:
+    found = documents(file.read(), source)
+    first = list(itertools.islice(found, 1))
+    if is_dump(first[0][1]):
+        return [read_dump(itertools.chain(first, found), source, options)]
+    finder = _Finder(source, options)
+    loose = _Record(1, {})  # for readings that stand one to a line
+    finder.add_items(itertools.chain(first, found), loose)
+    known = {key for record in finder.records if record.readings for key in record.lists}
+    records = [record for record in (*finder.records, loose) if record.readings or record.lists & known]
+    if not records:
+        raise NoScansError(
+            f"{source} holds no signal strengths: it needs objects with a BSSID and an RSSI, which you can name "
+            "with --column NAME=bssid --column NAME=rssi, or maps from BSSID to dBm."
+        )
+    table, numbers = _table(records, source)
+    roles = find_roles(table, options)
+    if "bssid" not in roles:
+        raise NoScansError(f"{source} holds no signal strengths: every BSSID or every RSSI is empty.")
+    if all(record.is_one_scan for record in records) or roles.keys().isdisjoint({"scan", *_TIMES}):
+        roles["scan"] = numbers
+    read = read_long(table, roles, options)
+    return [replace(read, layout="JSON scans", columns={role: name for role, name in read.columns.items() if name})]
+
+
+class _Finder:
+    """Walks through JSON, and gathers its readings with the values that surround them."""
+
+    def __init__(self, source: str, options: ReadOptions) -> None:
+        self.records: list[_Record] = []
+        self._source, self._options, self._readings = source, options, 0
+        self._role = lru_cache(maxsize=4096)(lambda key: options.columns.get(key.lower()) or names.role_of(key))
+
+    def add_record(self, line: int, node: Any, outer: Fields, key: str = "", depth: int = 0) -> None:
+        record = _Record(line, outer)
+        if isinstance(node, dict):
+            # A scan's own `mac` or `ssid` is the phone's, or that of the network that it joined.
+            own = {name: value for name, value in self._leaves(node) if self._role(name) not in OF_READINGS}
+            record.fields = outer | own
+        self._search(node, record, key, depth)
+        if record.readings or record.lists:
+            self.records.append(record)
+
+    def add_items(self, items: Iterable[tuple[int, Any]], record: _Record, key: str = "", depth: int = 0) -> None:
+        """A list: its AP objects are readings of the record, and any other item is a record of its own."""
+        found = []
+        for line, item in items:
+            if isinstance(item, dict) and self._is_access_point(item):
+                found.append(dict(self._leaves(item)))
+            elif isinstance(item, dict | list):
+                self.add_record(line, item, record.fields, key, depth + 1)
+        varying = {name for name in set().union(*found) if self._is_label(name) and _varies(found, name)}
+        if self._is_one_scan(found, varying, record):
+            # What differs between the APs of one scan, such as when each was heard, is no label.
+            dropped = varying | {name for name in record.fields if self._is_label(name)}
+            found = [{name: value for name, value in ap.items() if name not in dropped} for ap in found]
+        else:
+            record.is_one_scan = False
+        self._add_readings(found, record, key)
+
+    def _search(self, node: Any, record: _Record, key: str, depth: int) -> None:
+        if depth > DEEPEST:
+            return
+        if not node:
+            record.lists.add(key)
+        elif isinstance(node, list):
+            self.add_items(((record.line, item) for item in node), record, key, depth)
+        else:
+            mapped = self._mapped(node, key)
+            self._add_readings([values | {"bssid": name} for name, values in mapped.items()], record, key)
+            for name, value in node.items():
+                if name not in mapped and isinstance(value, dict | list):
+                    self._search(value, record, key if names.names_bluetooth(key) else name, depth + 1)
+
+    def _add_readings(self, readings: list[Fields], record: _Record, key: str) -> None:
+        if readings:
+            record.readings += [ap | {"kind": key} for ap in readings] if names.names_bluetooth(key) else readings
+            record.lists.add(key)
+            self._readings += len(readings)
+            limits.check_size(self._source, readings=self._readings)
+
+    def _mapped(self, node: Fields, key: str) -> dict[str, Fields]:
+        """The entries that go from an AP's identifier to its strength, or to an object that holds it."""
+        are_readings = names.names_readings(key) and all(value is None or is_number(value) for value in node.values())
+        mapped = {}
+        for name, value in node.items():
+            if isinstance(value, dict):
+                if is_mac(name) and any(self._role(inner) in _STRENGTHS for inner in value):
+                    mapped[name] = {inner: leaf for inner, leaf in self._leaves(value) if not self._is_label(inner)}
+            elif isinstance(value, list):
+                continue
+            elif self._role(name) == "ap" or (
+                self._role(name) is None
+                and (
+                    (are_readings and is_number(value) and value < 0)
+                    or names.names_access_point(name)
+                    or canonical_identifier(name) in self._options.known_access_points
+                )
+            ):
+                mapped[name] = {"rssi": value}
+        return mapped
+
+    def _leaves(self, node: Fields, path: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
+        """The plain values in an object. `pose.x` is just `x`, but `accel.x` and `gps.lat` keep their paths."""
+        mapped = self._mapped(node, path.rpartition(".")[2])
+        inner = []
+        for name, value in node.items():
+            if isinstance(value, dict):
+                inner += [name] * (name not in mapped and depth < DEEPEST)
+            elif name not in mapped and not isinstance(value, list):
+                is_plain = not path or (self._role(name) and all(map(names.names_labels, path.split("."))))
+                yield name if is_plain else f"{path}.{name}", value
+        for name in inner:
+            leaves = self._leaves(node[name], f"{path}.{name}".removeprefix("."), depth + 1)
+            yield from ((leaf, value) for leaf, value in leaves if leaf not in node or leaf == name)
+
+    def _is_access_point(self, node: Fields) -> bool:
+        if any(isinstance(value, list) and value and isinstance(value[0], dict) for value in node.values()):
+            return False
+        roles = {self._role(name) for name, value in node.items() if not isinstance(value, dict | list)}
+        return not roles.isdisjoint(_STRENGTHS) and not roles.isdisjoint(("bssid", "ssid"))
+
+    def _is_label(self, name: str) -> bool:
+        return self._role(name) not in (None, "ignore", "rssi or floor", *OF_READINGS)
+
+    def _is_one_scan(self, access_points: list[Fields], varying: set[str], record: _Record) -> bool:
+        """Whether AP objects are one scan, as against the rows of a table of many."""
+        if not varying:
+            return True
+        distinct = {value for ap in access_points for name, value in ap.items() if self._role(name) == "bssid"}
+        is_placed = not _PLACES.isdisjoint(map(self._role, record.fields))
+        return len(distinct) > 0.75 * len(access_points) and (is_placed or set(map(self._role, varying)) <= _TIMES)
+
+
+def _varies(objects: list[Fields], name: str) -> bool:
+    return len({fields.get(name) for fields in objects}) > 1
+
+
+def _table(records: list[_Record], source: str) -> tuple[Table, Column]:
+    """A row per reading, and one for each scan without any; and a column that tells the records apart."""
+    counts = [len(record.readings) or 1 for record in records]
+    owners = np.repeat(np.arange(len(records)), counts)
+    readings = pd.DataFrame([ap for record in records for ap in record.readings or [{}]], dtype=object)
+    around = pd.DataFrame([record.fields for record in records], dtype=object)
+    columns = []
+    for name in dict.fromkeys([*around, *readings]):
+        values = around[name].take(owners).reset_index(drop=True) if name in around else readings[name]
+        if name in around and name in readings:
+            values = readings[name].combine_first(values)
+        codes, distinct = pd.factorize(values.fillna(""))
+        columns.append(Column.of(name, map(str, distinct), codes))
+    lines = np.array([record.line for record in records])[owners]
+    return Table(source, columns, lines), Column.of("", map(str, range(len(records))), owners)
