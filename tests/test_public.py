@@ -20,13 +20,16 @@ from cwtloc.survey.archives import Archive
         ("tampere", (4648, 992), 697, 3951),
         ("library", (11760, 620), 8640, 3120),
         ("wifine", (26418, 436), 19448, 3862),
+        ("mall", (9011, 4013), 7332, 1679),
+        ("robot", (1812, 115), 912, 900),
+        ("dsi", (1717, 157), 1369, 348),
     ],
 )
 def test_official_parts(data_folder, name, shape, train, test):
     survey = getattr(public, name)()
-    assert survey.rssi.shape == shape
+    assert (len(survey), len(survey.access_points)) == shape
     assert survey.labels["part"].value_counts()[["train", "test"]].tolist() == [train, test]
-    assert np.nanmax(survey.rssi) <= 0
+    assert survey.heard.dbm.max() <= 0
 
 
 def test_each_sets_traps(data_folder):
@@ -37,6 +40,8 @@ def test_each_sets_traps(data_folder):
     assert set(public.library(1, 25).labels["device"]) == {"1", "2"}
     assert set(public.tampere().labels["floor"]) == set("01234")
     assert public.uci().labels["room"].value_counts().tolist() == [500] * 4
+    assert uji.digest() == "0a7c08c33feca985"  # as stored runs hold it
+    assert np.median(public.mall().heard.ages_s) == pytest.approx(3.2, abs=0.1)
     small = public.library_small()
     assert small.rssi.shape == (2700, 31)
     assert (small.labels["point"].nunique(), small.labels["visit"].nunique()) == (15, 15)
@@ -56,6 +61,14 @@ def test_simulated_noise_is_the_librarys(data_folder):
     assert pooled_spread_db(simulated.simulate()) == pytest.approx(real, rel=0.15)
 
 
+class PickyHandler(http.server.SimpleHTTPRequestHandler):
+    def do_GET(self):
+        if self.headers["User-Agent"].startswith("cwtloc/"):
+            super().do_GET()
+        else:
+            self.send_error(403)
+
+
 @pytest.fixture
 def published(tmp_path, monkeypatch):
     """An archive on a loopback server, and an empty cache."""
@@ -65,7 +78,7 @@ def published(tmp_path, monkeypatch):
             archive.writestr("another top folder/scans.csv", content)
     monkeypatch.delenv("CWTLOC_DATA", raising=False)
     monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=site)
+    handler = functools.partial(PickyHandler, directory=site)
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever).start()
         archive = Archive("set.zip", f"http://127.0.0.1:{server.server_port}/good.zip", r"scans\.csv", "")
@@ -92,3 +105,16 @@ def test_a_changed_local_archive_is_refused(published, tmp_path, monkeypatch):
     monkeypatch.setenv("CWTLOC_DATA", str(tmp_path / "site"))
     with pytest.raises(UserError, match="checksum"):
         replace(published, filename="bad.zip").read()
+
+
+def test_the_mall_warns_of_its_size_and_checks_what_it_parsed(published, tmp_path, monkeypatch, capsys):
+    trace = "#\tFloorName:F1\n1\tTYPE_WAYPOINT\t0\t0\n2\tTYPE_WIFI\t\ta\t-50\t2412\t2\n3\tTYPE_WAYPOINT\t1\t1\n"
+    with zipfile.ZipFile(tmp_path / "site" / "good.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("top/data/site1/F1/path_data_files/short.txt", trace)
+        archive.writestr("top/data/site1/F1/path_data_files/long.txt", trace + " " * 2**22)
+        archive.writestr("top/data/site2/F1/path_data_files/other.txt", trace)
+    monkeypatch.setattr(public, "MALL", replace(public.MALL, url=published.url))
+    with pytest.raises(UserError, match="checksum"):
+        public.mall.__wrapped__()
+    assert capsys.readouterr().err.startswith("Downloading over 1.4 GB")
+    assert list(public.MALL.read()) == ["site1/F1/path_data_files/short.txt"]

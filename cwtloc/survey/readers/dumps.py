@@ -34,7 +34,7 @@ def _contents(document: Any) -> list[Any]:
 
 def is_dump(document: Any) -> bool:
     return any(
-        isinstance(content, dict) and ("wifi-fingerprint" in content or isinstance(content.get("s"), dict))
+        isinstance(content, dict) and ({"s", "wifi-fingerprint"} & content.keys() or {"f", "d"} <= content.keys())
         for content in _contents(document)
     )
 

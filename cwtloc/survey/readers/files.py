@@ -1,6 +1,8 @@
 """From paths to a survey."""
 
 import os
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -19,6 +21,7 @@ from cwtloc.survey.survey import Survey, merge
 from cwtloc.text import listed
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".json", ".jsons", ".jsonl")
+MOST_LIKE_NOTES = 3
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 
@@ -85,7 +88,27 @@ def read_files(paths: Sequence[Source], options: ReadOptions) -> list[SurveyFile
         seen = (seen for file in files for seen in (*file.columns.values(), *file.ignored, *file.survey.access_points))
         if role not in ("ap", "ignore") and name not in map(str.lower, seen):
             raise UserError(f"No file has a column {name!r} to read as the {role}: check its spelling.")
-    return files
+    return _with_few_notes(files)
+
+
+def _with_few_notes(files: list[SurveyFile]) -> list[SurveyFile]:
+    """Where many files have the same kind of note, only the first keeps it, with a count of the others."""
+
+    def kind(file: SurveyFile, note: str) -> str:
+        return re.sub(r"[\d,]+", "", note.removeprefix(file.survey.name))
+
+    counts = Counter(kind(file, note) for file in files for note in file.survey.notes)
+    told, brief = set(), []
+    for file in files:
+        notes = []
+        for note in file.survey.notes:
+            if (count := counts[kind(file, note)]) <= MOST_LIKE_NOTES:
+                notes.append(note)
+            elif kind(file, note) not in told:
+                told.add(kind(file, note))
+                notes.append(f"{note} Likewise in {count - 1:,} more files.")
+        brief.append(replace(file, survey=replace(file.survey, notes=tuple(notes))) if file.survey.notes else file)
+    return brief
 
 
 def combine(surveys: Sequence[Survey]) -> Survey:

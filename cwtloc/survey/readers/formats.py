@@ -24,7 +24,7 @@ FORMATS: tuple[tuple[Any, Reader], ...] = (
     (rb"PK\x03\x04", read_workbook),
     (rb"PAR1", read_parquet),
     (r"[\s\[]*\{|\s*\[\s*\]", read_json),
-    (r"(?ms).*^\d+\tTYPE_[A-Z_]+\t", read_trace),
+    (r"(?s)(.*[\r\n])?\d+\tTYPE_[A-Z_]+\t", read_trace),
 )
 
 

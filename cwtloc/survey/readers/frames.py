@@ -34,4 +34,5 @@ def read_frame(frame: pd.DataFrame, options: ReadOptions, name: str = "DataFrame
 
 def _column(name: str, values: pd.Series | pd.Index) -> Column:
     codes, distinct = pd.factorize(values.astype("str") if values.dtype == object else values, use_na_sentinel=False)
-    return Column.of(name, distinct.astype("str").fillna(""), codes).compact()
+    texts = distinct.to_numpy().astype(str) if values.dtype == np.float32 else distinct.astype("str")  # 0.1 stays 0.1
+    return Column.of(name, np.where(distinct.isna(), "", texts).tolist(), codes).compact()

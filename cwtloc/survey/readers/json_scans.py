@@ -1,7 +1,7 @@
 """JSON in any ordinary shape that holds BSSIDs and strengths, flattened to a table with a row per reading."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import IO, Any
@@ -58,7 +58,7 @@ def read_json(file: IO[str], source: str, options: ReadOptions) -> list[SurveyFi
             f"{source} holds no signal strengths: it needs objects with a BSSID and an RSSI, which you can name "
             "with --column NAME=bssid --column NAME=rssi, or maps from BSSID to dBm."
         )
-    table, numbers = _table(records, source)
+    table, numbers = _table(records, source, finder.role)
     roles = find_roles(table, options)
     if "bssid" not in roles:
         raise NoScansError(f"{source} holds no signal strengths: every BSSID or every RSSI is empty.")
@@ -74,13 +74,13 @@ class _Finder:
     def __init__(self, source: str, options: ReadOptions) -> None:
         self.records: list[_Record] = []
         self._source, self._options, self._readings = source, options, 0
-        self._role = lru_cache(maxsize=4096)(lambda key: options.columns.get(key.lower()) or names.role_of(key))
+        self.role = lru_cache(maxsize=4096)(lambda key: options.columns.get(key.lower()) or names.role_of(key))
 
     def add_record(self, line: int, node: Any, outer: Fields, key: str = "", depth: int = 0) -> None:
         record = _Record(line, outer)
         if isinstance(node, dict):
             # A scan's own `mac` or `ssid` is the phone's, or that of the network that it joined.
-            own = {name: value for name, value in self._leaves(node) if self._role(name) not in OF_READINGS}
+            own = {name: value for name, value in self._leaves(node) if self.role(name) not in OF_READINGS}
             record.fields = outer | own
         self._search(node, record, key, depth)
         if record.readings or record.lists:
@@ -130,12 +130,12 @@ class _Finder:
         mapped = {}
         for name, value in node.items():
             if isinstance(value, dict):
-                if is_mac(name) and any(self._role(inner) in _STRENGTHS for inner in value):
+                if is_mac(name) and any(self.role(inner) in _STRENGTHS for inner in value):
                     mapped[name] = {inner: leaf for inner, leaf in self._leaves(value) if not self._is_label(inner)}
             elif isinstance(value, list):
                 continue
-            elif self._role(name) == "ap" or (
-                self._role(name) is None
+            elif self.role(name) == "ap" or (
+                self.role(name) is None
                 and (
                     (are_readings and is_number(value) and value < 0)
                     or names.names_access_point(name)
@@ -153,7 +153,7 @@ class _Finder:
             if isinstance(value, dict):
                 inner += [name] * (name not in mapped and depth < DEEPEST)
             elif name not in mapped and not isinstance(value, list):
-                is_plain = not path or (self._role(name) and all(map(names.names_labels, path.split("."))))
+                is_plain = not path or (self.role(name) and all(map(names.names_labels, path.split("."))))
                 yield name if is_plain else f"{path}.{name}", value
         for name in inner:
             leaves = self._leaves(node[name], f"{path}.{name}".removeprefix("."), depth + 1)
@@ -162,30 +162,36 @@ class _Finder:
     def _is_access_point(self, node: Fields) -> bool:
         if any(isinstance(value, list) and value and isinstance(value[0], dict) for value in node.values()):
             return False
-        roles = {self._role(name) for name, value in node.items() if not isinstance(value, dict | list)}
+        roles = {self.role(name) for name, value in node.items() if not isinstance(value, dict | list)}
         return not roles.isdisjoint(_STRENGTHS) and not roles.isdisjoint(("bssid", "ssid"))
 
     def _is_label(self, name: str) -> bool:
-        return self._role(name) not in (None, "ignore", "rssi or floor", *OF_READINGS)
+        return self.role(name) not in (None, "ignore", "rssi or floor", *OF_READINGS)
 
     def _is_one_scan(self, access_points: list[Fields], varying: set[str], record: _Record) -> bool:
         """Whether AP objects are one scan, as against the rows of a table of many."""
         if not varying:
             return True
-        distinct = {value for ap in access_points for name, value in ap.items() if self._role(name) == "bssid"}
-        is_placed = not _PLACES.isdisjoint(map(self._role, record.fields))
-        return len(distinct) > 0.75 * len(access_points) and (is_placed or set(map(self._role, varying)) <= _TIMES)
+        distinct = {value for ap in access_points for name, value in ap.items() if self.role(name) == "bssid"}
+        is_placed = not _PLACES.isdisjoint(map(self.role, record.fields))
+        return len(distinct) > 0.75 * len(access_points) and (is_placed or set(map(self.role, varying)) <= _TIMES)
 
 
 def _varies(objects: list[Fields], name: str) -> bool:
     return len({fields.get(name) for fields in objects}) > 1
 
 
-def _table(records: list[_Record], source: str) -> tuple[Table, Column]:
+def _table(records: list[_Record], source: str, role: Callable[[str], str | None]) -> tuple[Table, Column]:
     """A row per reading, and one for each scan without any; and a column that tells the records apart."""
     counts = [len(record.readings) or 1 for record in records]
     owners = np.repeat(np.arange(len(records)), counts)
     readings = pd.DataFrame([ap for record in records for ap in record.readings or [{}]], dtype=object)
+    for roles in (("bssid",), _STRENGTHS):
+        # Two lists may spell one thing differently, as with `mac` for beacons and `bssid` for WiFi.
+        spellings = [name for name in readings if role(name) in roles]
+        if len(spellings) > 1 and readings[spellings].count(axis="columns").max() == 1:
+            for other in spellings[1:]:
+                readings[spellings[0]] = readings[spellings[0]].combine_first(readings.pop(other))
     around = pd.DataFrame([record.fields for record in records], dtype=object)
     columns = []
     for name in dict.fromkeys([*around, *readings]):

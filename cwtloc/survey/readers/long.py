@@ -52,7 +52,7 @@ def _ages_s(table: Table, column: Column) -> np.ndarray:
     if column.counts()[ages > IMPLAUSIBLE_AGE_S].sum() > len(table) / 2:
         bad |= ages > IMPLAUSIBLE_AGE_S
     if bad.any():
-        fix = f"if it is in milliseconds name it age_ms, or else use --column '{column.name}=ignore'"
+        fix = f"correct it, name the column age_ms if it is in milliseconds, or use --column '{column.name}=ignore'"
         raise table.refuse(column, bad, f"is not a reading's age in seconds: {fix}")
     return ages.astype(np.float32)[column.codes]
 
