@@ -25,9 +25,10 @@ refit: false # train again with the validation scans, once they have made their 
 export: false # also write model.onnx
 resume: true # skip a run that finished with the same config, data and code
 runs_dir: runs/train
+estimators: {} # any others to fuse, by name
 
 decode:
-  _target_: cwtloc.training.method.Decoding
+  _target_: cwtloc.fitting.method.Decoding
   max_places: 1024
   softness: 0
   least_softness_m: 0
@@ -57,4 +58,4 @@ hydra:
     app_name: cwtloc train
   callbacks:
     summary:
-      _target_: cwtloc.cli.outcomes.Summary
+      _target_: cwtloc.cli.sweep.Summary

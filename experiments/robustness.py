@@ -13,13 +13,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cwtloc.cli.config import compose_settings, make_experiment
+from cwtloc.config.build import make_experiment
+from cwtloc.config.settings import compose_settings
 from cwtloc.evaluation.predictions import prediction_table
 from cwtloc.evaluation.scores import score
+from cwtloc.fitting.fit import fit
+from cwtloc.fitting.holdout import hold_out_validation, task_scans
 from cwtloc.survey import public
+from cwtloc.survey.readings import Readings
 from cwtloc.survey.survey import Survey, merge
-from cwtloc.training.learn import learn
-from cwtloc.training.parts import hold_out_validation, numbered
 from experiments.peers import best_peer
 
 Case = tuple[Survey, Survey]
@@ -27,6 +29,10 @@ Case = tuple[Survey, Survey]
 
 def where(survey: Survey, query: str) -> Survey:
     return survey.take(survey.labels.eval(query).to_numpy())
+
+
+def with_rssi(survey: Survey, rssi: np.ndarray) -> Survey:
+    return replace(survey, heard=Readings.from_dense(rssi))
 
 
 def as_rooms(survey: Survey, rooms: np.ndarray) -> Survey:
@@ -84,14 +90,14 @@ def library_visits() -> Case:
 def vanished() -> Case:
     train, held_out = library_visits()
     gone = np.random.default_rng(0).random(len(held_out.access_points)) < 0.3
-    return train, replace(held_out, rssi=np.where(gone, np.nan, held_out.rssi))
+    return train, with_rssi(held_out, np.where(gone, np.nan, held_out.rssi))
 
 
 def truncated() -> Case:
     """Each scan reports six of its APs, as a board with a small buffer does."""
     train, held_out = library_visits()
     draws = np.random.default_rng(0).random(held_out.rssi.shape) + np.isnan(held_out.rssi)
-    return train, replace(held_out, rssi=np.where(draws <= np.sort(draws)[:, 5:6], held_out.rssi, np.nan))
+    return train, with_rssi(held_out, np.where(draws <= np.sort(draws)[:, 5:6], held_out.rssi, np.nan))
 
 
 def appeared() -> Case:
@@ -100,7 +106,7 @@ def appeared() -> Case:
     counts = (~np.isnan(train.rssi)).sum(axis=0)
     rssi = held_out.rssi.copy()
     rssi[:, np.flatnonzero((counts > 0) & (counts < 10))[:3]] = np.random.default_rng(0).normal(-60, 5, (len(rssi), 3))
-    return train, replace(held_out, rssi=rssi)
+    return train, with_rssi(held_out, rssi)
 
 
 def resurveyed(month: int) -> Case:
@@ -143,8 +149,8 @@ CASES: dict[str, Callable[[], Case]] = {
 
 def recommended_scores(train: Survey, held_out: Survey, overrides: list[str]) -> dict[str, float]:
     experiment = make_experiment(compose_settings(["experiment=recommended", *overrides]), train)
-    side = hold_out_validation(numbered(train, experiment.task), experiment.task, experiment.rule, experiment.method)
-    model = learn(side, experiment.method, experiment.make_trainer).model
+    side = hold_out_validation(task_scans(train, experiment.task), experiment.task, experiment.rule, experiment.method)
+    model = fit(side, experiment.method).model
     return score(prediction_table(held_out, model.answers(held_out)))
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from cwtloc.evaluation.comparison import METRIC_TITLES, cases_of
-from cwtloc.evaluation.record import find_runs
+from cwtloc.runs.comparison import METRIC_TITLES, cases_of
+from cwtloc.runs.record import find_runs
 
 TITLES = {**METRIC_TITLES, "radius_coverage": "Radius coverage, %", "calibration_error": "Calibration error, %"}
 

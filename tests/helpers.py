@@ -31,13 +31,18 @@ def all_metrics(folder):
 
 def trained(survey, *overrides):
     """What `cwtloc train` learns from the survey, with its training side and its test scans."""
-    from cwtloc.cli.config import compose_settings, make_experiment
-    from cwtloc.training.learn import learn
-    from cwtloc.training.run import PreparedRun
+    from cwtloc.config.build import make_experiment
+    from cwtloc.config.settings import compose_settings
+    from cwtloc.fitting.fit import fit
+    from cwtloc.runs.run import PreparedRun
 
     experiment = make_experiment(compose_settings([*QUICK, *overrides]), survey)
     run = PreparedRun(experiment, export=False)
-    return learn(run.side, experiment.method, experiment.make_trainer), run.side, run.test
+    return fit(run.side, experiment.method), run.side, run.test
+
+
+def pipeline_of(fitted):
+    return fitted.model.estimators["model"].module
 
 
 def code_blocks(page, language):

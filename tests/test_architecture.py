@@ -6,42 +6,51 @@ import pytest
 
 from tests.helpers import MODEL, ROOT, wide_table
 
-MAY_IMPORT = {
-    "survey": set(),
-    "wavelets": set(),
-    "features": {"wavelets"},
-    "augment": {"survey"},
-    "models": set(),
-    "inference": {"survey"},
-    "evaluation": {"survey"},
-    "training": {"survey", "wavelets", "features", "augment", "models", "inference", "evaluation"},
-    "report": {"evaluation", "survey", "inference"},
-    "server": {"survey", "inference", "evaluation"},
-}
+PACKAGE = ROOT / "cwtloc"
+# From the top down. Each may import only what stands in a later row.
+LAYERS = [
+    {"__main__"},
+    {"cli"},
+    {"api"},
+    {"config", "server", "report"},
+    {"runs"},
+    {"fitting"},
+    {"training"},
+    {"estimators"},
+    {"models", "features", "augment"},
+    {"wavelets", "inference", "evaluation"},
+    {"survey", "graphs"},
+    {"scan", "files", "install"},
+    {"errors", "identifiers", "text"},
+]
+DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+PARTS = sorted(
+    {path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")} - {"__init__"}
+)
 ONLY_IN = {
-    "hydra": set(),
-    "omegaconf": set(),
-    "pytorch_lightning": {"training"},
-    "wandb": {"training"},
-    "torch": {"wavelets", "features", "augment", "models", "training"},
+    "hydra": {"cli", "config"},
+    "omegaconf": {"cli", "config"},
+    "pytorch_lightning": {"training", "runs"},
+    "wandb": {"runs"},
+    "torch": {"wavelets", "features", "augment", "models", "estimators", "training", "runs"},
 }
 
 
-def imports_of(package):
-    for path in (ROOT / "cwtloc" / package).rglob("*.py"):
+def imports_of(part):
+    for path in [*(PACKAGE / part).rglob("*.py"), *PACKAGE.glob(f"{part}.py")]:
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.Import):
                 yield from (alias.name.split(".") for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
-                yield node.module.split(".")
+                yield from ([*node.module.split("."), alias.name] for alias in node.names)
 
 
-@pytest.mark.parametrize("package", MAY_IMPORT)
-def test_imports_run_one_way(package):
-    imports = list(imports_of(package))
-    own = {parts[1] for parts in imports if parts[0] == "cwtloc" and len(parts) > 1}
-    assert own <= MAY_IMPORT[package] | {package, "errors", "files", "identifiers", "install", "scan", "text"}
-    assert all(package in ONLY_IN[parts[0]] for parts in imports if parts[0] in ONLY_IN)
+@pytest.mark.parametrize("part", PARTS)
+def test_imports_run_one_way(part):
+    imports = list(imports_of(part))
+    own = {names[1] for names in imports if names[0] == "cwtloc" and len(names) > 1} & set(PARTS) - {part}
+    assert [other for other in own if DEPTH[other] <= DEPTH[part]] == []
+    assert [names for names in imports if part not in ONLY_IN.get(names[0], {part})] == []
 
 
 def test_using_a_model_imports_no_torch(tmp_path, rooms):

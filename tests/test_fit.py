@@ -11,8 +11,8 @@ import pytest
 
 from cwtloc.evaluation.predictions import prediction_table
 from cwtloc.evaluation.scores import score
+from cwtloc.fitting.export import export_model
 from cwtloc.survey import public, simulated
-from cwtloc.training.export import export_model
 from tests.helpers import ROOT, trained, wide_table
 
 SHORT = "training.max_steps=150"
@@ -40,12 +40,13 @@ def test_the_exported_model_agrees_with_torch(tmp_path, overrides):
         survey = simulated.simulate("rooms")
         if "large" in overrides:
             survey = replace(survey, rssi=np.tile(survey.rssi, 5), access_points=tuple(map(str, range(155))))
-    learnt, side, test = trained(survey, *words)
-    export_model(learnt, side, tmp_path / "model.onnx")
+    fitted, _, test = trained(survey, *words)
+    export_model(fitted, tmp_path / "model.onnx")
     options = onnxruntime.SessionOptions()
     options.optimized_model_filepath = str(tmp_path / "folded")
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx", options)
-    if (vote := learnt.model.pipeline.vote) is not None:  # its table is laid out once, not for every scan
+    if "vote" in fitted.model.estimators:  # its table is laid out once, not for every scan
+        vote = fitted.model.estimators["vote"].module.vote
         shapes = [
             list(tensor.dims)
             for tensor in onnx.load_model_from_string((tmp_path / "folded").read_bytes()).graph.initializer
@@ -55,7 +56,7 @@ def test_the_exported_model_agrees_with_torch(tmp_path, overrides):
     names = ("probabilities", "position", "confidence", "radius_m")
     test = test.take(np.arange(11))
     test = replace(test, heard=test.heard.keep(test.heard.scans() > 0))
-    expected, rssi = learnt.model.outputs(test, names), test.readings(learnt.model.access_points)
+    expected, rssi = fitted.model.outputs(test, names), test.readings(fitted.model.site.access_points)
     for rows in (slice(0, 1), slice(1, None)):
         for name, values in zip(names, session.run(names, {"rssi": rssi[rows]}), strict=True):
             np.testing.assert_allclose(
@@ -92,29 +93,30 @@ def test_degrees_odd_names_and_coordinates_for_only_some_scans(cwtloc, rooms):
 
 @pytest.mark.parametrize("counts", [(6, 6), (1, 1), (1, 20, 20), (150, 3)])
 def test_tiny_and_lopsided_surveys(counts):
-    from cwtloc.cli.config import compose_settings, make_experiment
-    from cwtloc.training.learn import learn
-    from cwtloc.training.parts import hold_out_validation, numbered
+    from cwtloc.config.build import make_experiment
+    from cwtloc.config.settings import compose_settings
+    from cwtloc.fitting.fit import fit
+    from cwtloc.fitting.holdout import hold_out_validation, task_scans
 
     whole = simulated.simulate("points")
     whole = replace(whole, labels=whole.labels[["room", "visit"]])
     rows = [np.flatnonzero(whole.labels["room"] == room) for room in ("R1", "R3", "R5")[: len(counts)]]
-    survey = numbered(
+    survey = task_scans(
         whole.take(np.concatenate([own[:count] for own, count in zip(rows, counts, strict=True)])), "room"
     )
     experiment = make_experiment(compose_settings(["experiment=recommended", SHORT]), survey)
     side = hold_out_validation(survey, "room", experiment.rule, experiment.method)
-    model = learn(side, experiment.method, experiment.make_trainer).model
+    model = fit(side, experiment.method).model
     for own in rows:
         later = whole.take(own[-75:])
         assert score(prediction_table(later, model.answers(later)))["room_accuracy"] > 0.7
 
 
 def test_confidence_and_radius_hold_on_new_visits():
-    learnt, _, test = trained(
+    fitted, _, test = trained(
         simulated.simulate("points"), "experiment=recommended", "task=point", SHORT, "training.batch_size=128"
     )
-    metrics = score(prediction_table(test, learnt.model.answers(test)))
+    metrics = score(prediction_table(test, fitted.model.answers(test)))
     assert metrics["point_accuracy"] > 0.7
     assert metrics["calibration_error"] < 0.1
     assert 0.8 < metrics["radius_coverage"] < 0.97
@@ -132,19 +134,19 @@ def test_refusals_leave_files_as_they_were(refused, rooms):
 
 
 def test_an_ap_far_stronger_than_ever_counts_as_only_a_little_stronger(rooms):
-    learnt, _, test = trained(rooms, "experiment=recommended")
-    weak = int(np.nanargmin(np.fmax.reduce(learnt.survey.rssi)))
+    fitted, _, test = trained(rooms, "experiment=recommended")
+    weak = int(np.nanargmin(np.fmax.reduce(fitted.examples.survey.rssi)))
     answers = []
-    for dbm in (np.nanmax(learnt.survey.rssi[:, weak]) + 10, -20):
+    for dbm in (np.nanmax(fitted.examples.survey.rssi[:, weak]) + 10, -20):
         test = replace(test, rssi=np.where(np.arange(test.heard.width) == weak, dbm, test.rssi))
-        answers.append(learnt.model.answers(test))
+        answers.append(fitted.model.answers(test))
     pd.testing.assert_frame_equal(*answers)
 
 
 def test_withheld_points_are_half_of_validation_and_a_quarter_of_the_radius():
-    learnt, side, _ = trained(simulated.simulate("points"), "experiment=recommended", SHORT)
+    fitted, side, _ = trained(simulated.simulate("points"), "experiment=recommended", SHORT)
     withheld = ~side.validation.labels["point"].isin(side.train.labels["point"])
-    held = learnt.validation["error_m"] <= learnt.validation["radius_m"]
+    held = fitted.validation["error_m"] <= fitted.validation["radius_m"]
     assert withheld.mean() == 0.5
     assert 0.25 * held[withheld].mean() + 0.75 * held[~withheld].mean() == pytest.approx(0.9, abs=0.01)
     assert held.mean() < 0.87

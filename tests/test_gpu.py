@@ -2,13 +2,12 @@ import numpy as np
 import pytest
 import torch
 
-from cwtloc.cli.config import compose_settings, make_experiment
-from cwtloc.training.datamodule import FingerprintDataModule
-from cwtloc.training.learn import build
-from cwtloc.training.module import PlaceClassifier
-from cwtloc.training.parts import numbered
+from cwtloc.config.build import make_experiment
+from cwtloc.config.settings import compose_settings
+from cwtloc.fitting.fit import make_examples
+from cwtloc.fitting.holdout import task_scans
 from cwtloc.wavelets import CWT, centre_frequencies, morse
-from tests.helpers import trained
+from tests.helpers import pipeline_of, trained
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 METHODS = ["experiment=A", "experiment=C", "experiment=recommended_wavelet"]
@@ -16,10 +15,10 @@ METHODS = ["experiment=A", "experiment=C", "experiment=recommended_wavelet"]
 
 def stepper(survey, method, device):
     experiment = make_experiment(compose_settings([method]), survey)
-    model, scans, places = build(numbered(survey, experiment.task), experiment.task, experiment.method)
-    model.pipeline.to(device)
-    data = FingerprintDataModule(model, experiment.method, scans, places, scans.take(np.arange(0)))
-    module = PlaceClassifier(model.pipeline, experiment.method, 10).to(device)
+    scans = task_scans(survey, experiment.task)
+    examples = make_examples(scans, scans.take(np.arange(0)), experiment.task, experiment.method)
+    module, data = experiment.method.estimators["model"].prepare(examples, 10, torch.device(device))
+    module.to(device)
     return lambda: module.training_step(data.training_batch(), 0).backward()
 
 
@@ -34,9 +33,9 @@ def test_the_transform_agrees_with_the_cpu(length):
 @needs_gpu
 @pytest.mark.parametrize("method", METHODS)
 def test_training_takes_the_gpu_by_itself(rooms, method):
-    learnt, _, test = trained(rooms, method)
-    assert learnt.model.pipeline.device.type == "cuda"
-    assert learnt.model.answers(test).notna().all(axis=None)
+    fitted, _, test = trained(rooms, method)
+    assert pipeline_of(fitted).device.type == "cuda"
+    assert fitted.model.answers(test).notna().all(axis=None)
 
 
 @needs_gpu

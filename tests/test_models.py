@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from scipy.spatial.distance import cdist
@@ -6,7 +7,9 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
 from cwtloc import models
-from cwtloc.models.decoder import Decoder
+from cwtloc.inference.decoder import Calibration, Decoder
+from cwtloc.survey.frame import Frame
+from cwtloc.survey.places import Places
 
 
 @pytest.mark.parametrize("network", [models.CNN, models.ANN, models.MLP, models.ResNet18])
@@ -71,7 +74,18 @@ def test_a_partial_scan_may_match_on_the_access_points_that_it_heard(rooms):
     on_heard = np.concatenate([cdist([scan[scan > 0]], references[:, scan > 0], "braycurtis") for scan in levels])
     nearest = vote.nearest(torch.tensor(scans))
     np.testing.assert_allclose(nearest.distances, np.sort(np.minimum(overall, 1.8 * on_heard))[:, :6], atol=1e-5)
-    np.testing.assert_allclose(nearest.strangeness, overall.min(axis=1), atol=1e-5)
+    np.testing.assert_allclose(nearest.overall_distance, overall.min(axis=1), atol=1e-5)
+
+
+def test_a_vote_that_loads_other_scans_answers_from_those(rooms):
+    rssi, (vote, other) = torch.tensor(rooms.rssi), (models.NeighbourVote(31, 50) for _ in range(2))
+    vote.remember(rssi[:50], torch.arange(50))
+    other.remember(rssi[50:100], torch.arange(50))
+    vote.nearest(rssi[:1])
+    for name, buffer in vote.named_buffers():
+        buffer.resize_(other.state_dict()[name].shape)
+    vote.load_state_dict(other.state_dict())
+    assert vote.nearest(rssi[50:100]).places[:, 0].tolist() == list(range(50))
 
 
 def test_a_capped_vote_keeps_rare_places(rooms):
@@ -80,16 +94,18 @@ def test_a_capped_vote_keeps_rare_places(rooms):
     assert vote.places.bincount().tolist() == [7, 3]
 
 
-def decode(positions, levels, probabilities, labels=None, **settings):
-    decoder = Decoder(torch.tensor(positions), torch.tensor(levels), torch.tensor(labels or levels), **settings)
-    return decoder(torch.tensor([probabilities]))
+def decode(positions, floors, probabilities, rooms=None, *, spacing_m, **settings):
+    table = pd.DataFrame(positions, columns=["x", "y"]).assign(floor=floors, room=rooms or floors)
+    calibration = Calibration(smoothing_m=spacing_m, radius_offset_m=spacing_m)
+    scores = {"probabilities": np.array([probabilities], np.float32)}
+    return Decoder(Places(table, Frame()), **settings)(scores, calibration)
 
 
 def test_the_floor_is_decided_before_the_position_and_outliers_are_ignored():
     positions = [[50.0, 50.0], [0, 0], [0, 0], [30, 0]]
     outputs = decode(positions, [0, 1, 1, 1], [0.4, 0.28, 0.27, 0.05], anywhere=True, spacing_m=0.1)
     assert outputs["place"] == 1
-    assert outputs["position"].norm() < 0.1
+    assert np.linalg.norm(outputs["position"]) < 0.1
     assert outputs["confidence"].item() == pytest.approx(0.6)
 
 
@@ -101,4 +117,4 @@ def test_soro_and_lee_average_the_likeliest_points():
 def test_scans_without_coordinates_vote_for_their_rooms_points():
     positions = [[np.nan, np.nan], [0.0, 0.0], [20, 0]]
     outputs = decode(positions, [0, 0, 0], [0.89, 0.01, 0.1], [0, 0, 1], anywhere=True, spacing_m=0.1)
-    assert outputs["position"].norm() < 0.1
+    assert np.linalg.norm(outputs["position"]) < 0.1

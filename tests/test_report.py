@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 from cwtloc.cli.main import main
-from cwtloc.evaluation import record
-from cwtloc.evaluation.comparison import cases_of
 from cwtloc.evaluation.scores import score
 from cwtloc.report.claims import check_claims
 from cwtloc.report.figures_errors import error_distribution
+from cwtloc.runs import record
+from cwtloc.runs.comparison import cases_of
 from tests.helpers import FIXTURES, QUICK, code_blocks
 
 pytestmark = pytest.mark.xdist_group("report")
@@ -77,8 +77,7 @@ def copy_run(target, **changes):
     facts = json.loads((target / record.RECORD).read_text())
     for key, value in changes.items():
         facts[key] = facts[key] | value if isinstance(value, dict) else value
-    record.finish(target, facts)
-    return record.Run.load(target)
+    return record.finish(target, record.Record(**facts))
 
 
 def test_only_seeds_are_pooled(tmp_path):

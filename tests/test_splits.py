@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -75,16 +74,18 @@ def test_nothing_fitted_depends_on_the_test_scans(four_phones, split, method):
     rssi[test.labels["scan"]] = np.random.default_rng(0).uniform(-90, -30, test.rssi.shape)
     second, _, _ = trained(replace(survey, rssi=rssi), f"split={split}", *method)
 
-    assert first.model.access_points == second.model.access_points
-    torch.testing.assert_close(first.model.pipeline.state_dict(), second.model.pipeline.state_dict(), rtol=0, atol=0)
-    np.testing.assert_array_equal(first.survey.rssi, second.survey.rssi)  # the noisy copies too
-    assert first.survey.labels["is_copy"].any() == ("features=psd" in method)
-    assert not set(test.labels["scan"]) & {*first.survey.labels["scan"], *side.validation.labels["scan"]}
+    assert first.model.site.access_points == second.model.site.access_points
+    for name, fitted in first.model.estimators.items():
+        np.testing.assert_equal(fitted.state(), second.model.estimators[name].state())
+    assert (first.model.fusion, first.model.calibration) == (second.model.fusion, second.model.calibration)
+    np.testing.assert_array_equal(first.examples.survey.rssi, second.examples.survey.rssi)  # the noisy copies too
+    assert first.examples.survey.labels["is_copy"].any() == ("features=psd" in method)
+    assert not set(test.labels["scan"]) & {*first.examples.survey.labels["scan"], *side.validation.labels["scan"]}
 
 
 def test_the_leaky_split_does_train_on_twins_of_test_scans(rooms):
-    learnt, _, test = trained(rooms, "split=leaky", "task=room")
-    assert set(test.labels["scan"]) & set(learnt.survey.labels["scan"])
+    fitted, _, test = trained(rooms, "split=leaky", "task=room")
+    assert set(test.labels["scan"]) & set(fitted.examples.survey.labels["scan"])
     assert test.labels["is_copy"].any()
 
 

@@ -9,11 +9,12 @@ import pytest
 import torch
 import yaml
 
-from cwtloc.cli.config import CONFIG_DIR
+from cwtloc.config.settings import CONFIG_DIR
 from cwtloc.errors import UserError
-from cwtloc.evaluation.record import find_runs
+from cwtloc.runs import identity
+from cwtloc.runs.record import find_runs
 from cwtloc.training import datamodule
-from tests.helpers import FIXTURES, QUICK, ROOT, all_metrics, trained, wide_table
+from tests.helpers import FIXTURES, QUICK, ROOT, all_metrics, pipeline_of, trained, wide_table
 
 GROUPS = ("experiment", "wavelet", "features", "augment", "model", "training", "normalise", "vote")
 OPTIONS = [f"{group}={path.stem}" for group in GROUPS for path in sorted((CONFIG_DIR / group).glob("*.yaml"))]
@@ -22,8 +23,8 @@ FAST = (*QUICK, "task=room")
 
 @pytest.mark.parametrize("option", OPTIONS)
 def test_every_option_trains_and_answers(rooms, option):
-    learnt, _, test = trained(rooms, option, "training.max_steps=2")
-    answers = learnt.model.answers(test)
+    fitted, _, test = trained(rooms, option, "training.max_steps=2")
+    answers = fitted.model.answers(test)
     assert answers.notna().all(axis=None)
     assert set(answers["room"]) <= set(rooms.labels["room"])
 
@@ -52,9 +53,9 @@ def test_a_seed_repeats_exactly_and_another_does_not(cwtloc):
 def test_features_past_the_cache_are_made_per_batch_with_the_same_result(rooms, monkeypatch):
     cached, _, _ = trained(rooms, "model=ann", "training=paper")
     monkeypatch.setattr(datamodule, "CACHE_BYTES", 0)
-    monkeypatch.setattr(datamodule.FingerprintDataModule, "features_of", None)
+    monkeypatch.setattr("cwtloc.estimators.modules.Pipeline.features_of", None)
     streamed, _, _ = trained(rooms, "model=ann", "training=paper")
-    torch.testing.assert_close(cached.model.pipeline.network.state_dict(), streamed.model.pipeline.network.state_dict())
+    torch.testing.assert_close(pipeline_of(cached).network.state_dict(), pipeline_of(streamed).network.state_dict())
 
 
 @pytest.mark.parametrize(
@@ -133,6 +134,23 @@ def test_launchers(tmp_path, launcher):
     assert len(all_metrics(tmp_path)) == 1
 
 
+def test_any_setting_of_ones_own_makes_another_run(cwtloc):
+    output = cwtloc("train", "-m", *FAST, "experiment=knn", "+x.y=2,9").out
+    assert "Finished earlier" not in output
+    assert sorted(run.record.method.settings["x"]["y"] for run in find_runs(Path("runs"))) == [2, 9]
+
+
+def test_all_code_but_the_commands_report_and_server_is_in_a_runs_identity(tmp_path, monkeypatch):
+    monkeypatch.setattr(identity, "_PACKAGE", tmp_path)
+    digests = [identity.code_digest({})]
+    for name in ("inference/a.py", "a_new_package/inner/b.py", "c.py", "estimators/d.onnx", "report/e.py"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(name)
+        digests.append(identity.code_digest({}))
+    assert len(set(digests[:-1])) == 5
+    assert digests[-1] == digests[-2]
+
+
 def test_rescoring_gives_the_same_predictions_without_training(cwtloc, monkeypatch):
     cwtloc("train", "-m", *QUICK, "task=position", "experiment=A,C,knn,trees,recommended")
     before = {path: path.read_text() for path in Path("runs").rglob("predictions.csv")}
@@ -146,8 +164,9 @@ def test_rescoring_gives_the_same_predictions_without_training(cwtloc, monkeypat
     assert all_metrics("runs") == expected
 
 
-def test_a_run_of_record_format_1_still_opens(cwtloc):
-    shutil.copytree(FIXTURES / "run-v1", "runs/old")
+@pytest.mark.parametrize("fixture", sorted(path.name for path in FIXTURES.glob("run-v*")))
+def test_a_run_of_every_record_format_still_opens(cwtloc, fixture):
+    shutil.copytree(FIXTURES / fixture, "runs/old")
     (before,) = all_metrics("runs")
     cwtloc("rescore", "runs")
     assert all_metrics("runs") == [pytest.approx(before, abs=1e-3)]
@@ -159,7 +178,7 @@ def test_every_study_composes_all_its_jobs(cwtloc, refused, monkeypatch, study):
     def refuse(settings):
         raise UserError("composed")
 
-    monkeypatch.setattr("cwtloc.cli.train.make_experiment", refuse)
+    monkeypatch.setattr("cwtloc.config.running.make_experiment", refuse)
     parameters = yaml.safe_load((CONFIG_DIR / "study" / f"{study}.yaml").read_text())["hydra"]["sweeper"]["params"]
     jobs = math.prod(len(str(values).split(",")) for key, values in parameters.items() if key != "seed")
     assert refused("train", f"study={study}", "seed=0").count(": composed") == jobs

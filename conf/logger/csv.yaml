@@ -1,1 +1,1 @@
-_target_: cwtloc.training.logs.CsvLog
+_target_: cwtloc.runs.logs.CsvLog

@@ -1,4 +1,4 @@
-_target_: cwtloc.training.logs.WandbLog
+_target_: cwtloc.runs.logs.WandbLog
 project: cwtloc
 entity: null
 offline: true

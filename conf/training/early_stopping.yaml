@@ -1,5 +1,5 @@
 # Until validation stops improving.
-_target_: cwtloc.training.method.Schedule
+_target_: cwtloc.training.schedule.Schedule
 optimizer:
   _partial_: true
   _target_: torch.optim.AdamW

@@ -1,5 +1,5 @@
 # A fixed length that grows with the survey.
-_target_: cwtloc.training.method.Schedule
+_target_: cwtloc.training.schedule.Schedule
 optimizer:
   _partial_: true
   _target_: torch.optim.AdamW

@@ -1,5 +1,5 @@
 # Table 3: rate 0.01 and 150 iterations. The rest are MATLAB's defaults.
-_target_: cwtloc.training.method.Schedule
+_target_: cwtloc.training.schedule.Schedule
 optimizer:
   _partial_: true
   _target_: torch.optim.SGD

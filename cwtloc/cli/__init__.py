@@ -1,1 +1,1 @@
-"""Commands: the only home of Hydra."""
+"""Commands: parsing arguments and printing."""

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from cwtloc.cli.reading import read_for, tell, tell_changes
+from cwtloc.cli.surveys import read_for, tell, tell_changes
 from cwtloc.errors import UserError
 from cwtloc.evaluation.predictions import prediction_table
 from cwtloc.evaluation.scores import describe, describe_confusions, most_confused, score
@@ -19,7 +19,7 @@ def run(options: argparse.Namespace) -> None:
             f"{survey.name} has none of the labels that this model predicts ({', '.join(locator.places.fields)}): "
             "add them, or use `cwtloc predict` for unlabelled scans."
         )
-    if "x" in comparable and survey.degrees != locator.metadata["degrees"]:
+    if "x" in comparable and survey.degrees != locator.metadata.degrees:
         raise UserError("One of the model and the survey is in degrees and the other in metres: convert the survey.")
     labelled = survey.labels[comparable].notna().any(axis="columns").to_numpy()
     if not labelled.all():

@@ -4,13 +4,17 @@ import argparse
 import os
 import re
 from pathlib import Path
-from typing import Any
 
-from cwtloc.cli.config import compose_settings, make_experiment, plain_errors
-from cwtloc.cli.reading import read_options, tell
+from cwtloc.cli.surveys import read_options, tell
+from cwtloc.config.build import make_experiment
+from cwtloc.config.settings import compose_settings, plain_errors
 from cwtloc.errors import UserError
 from cwtloc.evaluation.scores import describe, describe_confusions
-from cwtloc.inference.places import place_name
+from cwtloc.fitting.export import export_model
+from cwtloc.fitting.fit import check, fit
+from cwtloc.fitting.holdout import hold_out_validation, task_scans
+from cwtloc.inference.metadata import Estimate
+from cwtloc.survey.places import place_name
 from cwtloc.survey.readers.files import combine, read_files
 from cwtloc.text import listed
 
@@ -35,33 +39,26 @@ def run(options: argparse.Namespace) -> None:
     with plain_errors():
         experiment = make_experiment(settings, survey)
 
-    from cwtloc.training.export import export_model
-    from cwtloc.training.learn import learn
-    from cwtloc.training.parts import hold_out_validation, numbered
-
     if experiment.rule.name == "leaky":
         raise UserError("split=leaky only shows how an estimate can flatter: use it with `cwtloc train`.")
-    labelled = numbered(survey, experiment.task)
+    labelled = task_scans(survey, experiment.task)
     tell(*labelled.notes[len(survey.notes) :])
     side = hold_out_validation(labelled, experiment.task, experiment.rule, experiment.method)
-    experiment.check(side, export=True)
-    learnt = learn(side, experiment.method, experiment.make_trainer)
-    metadata = export_model(learnt, side, options.output, options.bluetooth)
-    places = learnt.model.places
-    lines = _estimate_lines(metadata["estimate"])
+    check(side, experiment.method, export=True)
+    model = export_model(fit(side, experiment.method), options.output, options.bluetooth)
+    metadata, places = model.metadata, model.places
+    lines = _estimate_lines(metadata.estimate)
     if "x" in places.fields and not places.has_position.all():
         rooms = {place_name(place) for place in places.table[~places.has_position].to_dict("records")}
         lines.append(f"No scan gives coordinates in {listed(sorted(rooms))}, so answers there have no x and y.")
     if "room" in places.fields and (nameless := places.table["room"].isna().sum()):
         lines.append(f"No scan gives a room at {nameless:,} positions, so answers there have no room.")
-    if unused := sorted(set(labelled.heard_access_points()) - set(learnt.model.access_points)):
+    if unused := sorted(set(labelled.heard_access_points()) - set(metadata.access_points)):
         lines.append(
             f"Left out {len(unused):,} access points that came or went during the survey: {listed(unused, 4)}."
         )
     size = f"{options.output.stat().st_size / 1e6:.1f} MB"
-    lines.append(
-        f"Wrote {options.output} ({size}) from {metadata['scans']:,} scans. It tells {', '.join(places.fields)}."
-    )
+    lines.append(f"Wrote {options.output} ({size}) from {metadata.scans:,} scans. It tells {', '.join(places.fields)}.")
     print("\n".join(lines))
 
 
@@ -75,13 +72,13 @@ def _check_paths(surveys: list[Path], output: Path) -> None:
         raise UserError(f"Cannot write in {folder}: give -o a path in a folder that you can write to.")
 
 
-def _estimate_lines(estimate: dict[str, Any] | None) -> list[str]:
+def _estimate_lines(estimate: Estimate | None) -> list[str]:
     if estimate is None:
         return ["Accuracy could not be estimated, nor confidence calibrated: record more scans of each place."]
-    lines = [f"Accuracy, estimated on {estimate['scans']:,} scans ({estimate['how']}):"]
-    lines += [f"  {line}" for line in describe(estimate["metrics"])]
-    if estimate["optimistic"]:
+    lines = [f"Accuracy, estimated on {estimate.scans:,} scans ({estimate.how}):"]
+    lines += [f"  {line}" for line in describe(estimate.metrics)]
+    if estimate.optimistic:
         lines.append("This is optimistic: survey again on another day to learn how well the model lasts.")
-    if estimate["scans"] < ROUGH_BELOW_SCANS:
+    if estimate.scans < ROUGH_BELOW_SCANS:
         lines.append("With so few scans the estimate is rough.")
-    return lines + describe_confusions(estimate["confusions"])
+    return lines + describe_confusions([dict(cell) for cell in estimate.confusions])

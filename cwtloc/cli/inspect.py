@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cwtloc.cli.reading import read_options
+from cwtloc.cli.surveys import read_options
 from cwtloc.survey import health
 from cwtloc.survey.readers.files import combine, read_files
 from cwtloc.survey.readers.rows import SurveyFile

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from cwtloc.cli.reading import read_for, tell_changes
+from cwtloc.cli.surveys import read_for, tell_changes
 from cwtloc.files import csv_text
 from cwtloc.inference.locator import Locator
 from cwtloc.inference.tracking import track_survey
@@ -14,7 +14,7 @@ def run(options: argparse.Namespace) -> None:
     survey = read_for(locator, options.scans, options)
     located = locator.locate_all(survey)
     answers = track_survey(locator, survey) if options.track else located.answers()
-    places = 8 if locator.metadata["degrees"] else 3  # about a millimetre
+    places = 8 if locator.metadata.degrees else 3  # about a millimetre
     answers = answers.astype({"radius_m": float}).round({"x": places, "y": places, "confidence": 4, "radius_m": 2})
     sys.stdout.flush()
     sys.stdout.buffer.write(csv_text(answers).encode())

@@ -2,10 +2,10 @@
 
 import argparse
 
-from cwtloc.evaluation.comparison import cases_of
-from cwtloc.evaluation.record import find_runs
 from cwtloc.report.claims import compare
 from cwtloc.report.page import write_report
+from cwtloc.runs.comparison import cases_of
+from cwtloc.runs.record import find_runs
 
 
 def run(options: argparse.Namespace) -> None:

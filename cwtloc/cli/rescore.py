@@ -4,13 +4,14 @@ import argparse
 
 from omegaconf import DictConfig, OmegaConf
 
-from cwtloc.cli.config import make_experiment, plain_errors, resolved
-from cwtloc.cli.provenance import code_digest
+from cwtloc.config.build import make_experiment
+from cwtloc.config.settings import plain_errors, resolved
 from cwtloc.errors import UserError
-from cwtloc.evaluation import record
-from cwtloc.evaluation.comparison import HEADLINE, format_score
 from cwtloc.evaluation.scores import score
-from cwtloc.training.run import predict_again
+from cwtloc.runs import record
+from cwtloc.runs.comparison import HEADLINE, format_score
+from cwtloc.runs.identity import code_digest
+from cwtloc.runs.run import predict_again
 
 
 def run(options: argparse.Namespace) -> None:
@@ -28,13 +29,13 @@ def run(options: argparse.Namespace) -> None:
 def _rescore(finished: record.Run) -> str:
     settings = resolved(DictConfig(OmegaConf.load(finished.folder / record.CONFIG)))
     experiment = make_experiment(settings)
-    if experiment.survey.digest() != finished.record["hashes"]["data"]:
+    if experiment.survey.digest() != finished.record.hashes.data:
         raise UserError("Its survey has changed since it was trained: restore the data, or train again.")
     predictions = predict_again(experiment, finished.folder)
     if not predictions["scan"].equals(finished.predictions["scan"]):
         raise UserError("Its split now holds out other scans, which it may have trained on: train again.")
     metrics = {**finished.metrics, **score(predictions)}
     record.write_scores(finished.folder, predictions, metrics)
-    record.finish(finished.folder, {**finished.record, "scored_by": code_digest(settings)})
+    record.finish(finished.folder, finished.record.model_copy(update={"scored_by": code_digest(settings)}))
     metric = HEADLINE[experiment.task]
     return f"{metric} {format_score(metrics[metric], metric)}, was {format_score(finished.metrics[metric], metric)}"

@@ -14,9 +14,9 @@ import uvicorn
 
 from cwtloc.errors import UserError, require_number
 from cwtloc.server.app import create_app
-from cwtloc.server.bringing import bring_model, bring_scans
 from cwtloc.server.database import Database
 from cwtloc.server.hub import Hub
+from cwtloc.server.importing import import_dump, import_model
 from cwtloc.server.secret import load_secret
 from cwtloc.server.settings import Refusal, Settings
 from cwtloc.server.store import clean_name
@@ -49,9 +49,9 @@ def _serve(settings: Settings, options: argparse.Namespace) -> None:
     database = Database(settings.folder / "cwtloc.sqlite")
     family = clean_name(options.family, "family") if options.family else None
     for path in options.imports:
-        print(bring_scans(database, family, path))
+        print(import_dump(database, family, path))
     if options.model and family:
-        print(bring_model(database, settings.folder, family, options.model))
+        print(import_model(database, settings.folder, family, options.model))
     secret = load_secret(settings.folder, options.new_secret)
     app = create_app(Hub(settings, database), secret)
     print(_welcome(listener, secret, settings), flush=True)

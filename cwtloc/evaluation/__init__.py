@@ -1,1 +1,1 @@
-"""Scores, intervals and the run record, all from one table of predictions. No torch."""
+"""Scores and intervals, all from one table of predictions. No torch."""

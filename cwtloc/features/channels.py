@@ -5,8 +5,8 @@ from torch import Tensor, nn
 
 from cwtloc.wavelets import CWT, Wavelet, centre_frequencies
 
-PRESENT = 0.09  # of the squared level: about −87 dBm
-# Bands are in units of the level, where 0 is −105 dBm and 1 is 60 dB more.
+PRESENT = 0.09  # of the squared strength: about −87 dBm
+# Bands are in units of the strength, where 0 is −105 dBm and 1 is 60 dB more.
 BAND_WIDTH = 0.25
 BAND_STARTS = (0.25, 0.5, 0.75)  # −90, −75 and −60 dBm
 RELATIVE_BAND_STARTS = (-25 / 60, -10 / 60)  # from the mean of the scan's strongest
@@ -14,9 +14,9 @@ STRONGEST = 3
 
 
 class SignalViews(nn.Module):
-    """Eight views of each AP, from its squared level.
+    """Eight views of each AP, from its squared strength.
 
-    They are that level; the same relative to the scan's; the AP's mere presence, which gives weak ones
+    They are that strength; the same relative to the scan's; the AP's mere presence, which gives weak ones
     a voice; and how far it has climbed through each of five bands, so that one layer can treat weak,
     fair and strong readings unalike. The relative views hardly depend on the phone's gain.
     """
@@ -30,11 +30,11 @@ class SignalViews(nn.Module):
         presence = signal.clamp(max=PRESENT)
         relative = signal / (signal.square().sum(dim=1, keepdim=True) + 1e-6).sqrt()
         presence = (presence / (presence.sum(dim=1, keepdim=True) + 1e-6)).sqrt()
-        level = signal.sqrt()
-        top = level.topk(self.strongest).values.mean(dim=1, keepdim=True)
+        strength = signal.sqrt()
+        top = strength.topk(self.strongest).values.mean(dim=1, keepdim=True)
         # No band starts below zero, or an unheard AP would have climbed it.
         starts: list[float | Tensor] = [*BAND_STARTS, *((top + start).clamp(min=0) for start in RELATIVE_BAND_STARTS)]
-        bands = [(level - start).clamp(0.0, BAND_WIDTH) * (0.5 / BAND_WIDTH) for start in starts]
+        bands = [(strength - start).clamp(0.0, BAND_WIDTH) * (0.5 / BAND_WIDTH) for start in starts]
         return torch.stack([signal, relative, presence, *bands], dim=1)[:, :, None]
 
 

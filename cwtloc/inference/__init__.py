@@ -1,1 +1,1 @@
-"""The model file, `Locator` and smoothing over time. Nothing here imports torch."""
+"""The decoder, the model file, `Locator` and smoothing over time. Nothing here imports torch."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
-from cwtloc.inference.places import Places, place_name
+from cwtloc.survey.places import Places, place_name
+from cwtloc.survey.readings import Readings
 
 ENOUGH_READINGS = 3
 USUAL_SHARE = 0.2
@@ -33,9 +33,8 @@ class Familiarity:
     max_distance: float
 
     @classmethod
-    def of(cls, rssi: np.ndarray, held_out_distances: np.ndarray | None) -> Self:
-        """From (scans, access_points) training readings, and held-out scans' nearest distances."""
-        counts = (~np.isnan(rssi)).sum(axis=1)
+    def of(cls, counts: np.ndarray, held_out_distances: np.ndarray | None) -> Self:
+        """From (scans,) how many APs each training scan heard, and held-out scans' nearest distances."""
         counts = counts[counts > 0]
         fewest = int(np.clip(math.ceil(np.percentile(counts, 5) / 2), 1, ENOUGH_READINGS))
         usual = 0.0 if held_out_distances is None else float(np.percentile(held_out_distances, 95))
@@ -48,26 +47,30 @@ class Familiarity:
         return enough & (distance <= self.max_distance)
 
 
-def relied_on(rssi: np.ndarray, place_of_scan: np.ndarray) -> list[list[int]]:
+def relied_on(heard: Readings, place_of_scan: np.ndarray) -> list[list[int]]:
     """For each place, the columns of the strong APs that it nearly always hears."""
-    result = []
-    for rows in pd.Series(place_of_scan).groupby(place_of_scan).indices.values():
-        readings = rssi[rows]
-        reliable = np.flatnonzero((~np.isnan(readings)).mean(axis=0) >= RELIABLE_SHARE)
-        strongest = np.argsort(-np.nanmean(readings[:, reliable], axis=0), kind="stable")
-        result.append(reliable[strongest[:RELIED_ON_PER_PLACE]].tolist())
+    counts = heard.totals(place_of_scan).tocoo()
+    reliable = counts.data >= RELIABLE_SHARE * np.bincount(place_of_scan)[counts.row]
+    places, columns = counts.row[reliable], counts.col[reliable]
+    result: list[list[int]] = [[] for _ in range(counts.shape[0])]
+    if len(places):
+        means = heard.totals(place_of_scan, heard.dbm)[places, columns] / counts.data[reliable]
+        order = np.lexsort((columns, -means, places))
+        order = order[np.arange(len(order)) - places[order].searchsorted(places[order]) < RELIED_ON_PER_PLACE]
+        for place, column in zip(places[order].tolist(), columns[order].tolist(), strict=True):
+            result[place].append(column)
     return result
 
 
 def gone_access_points(
-    metadata: dict[str, Any], places: Places, located_at: np.ndarray, heard: set[str]
+    relied: list[list[str]], places: Places, located_at: np.ndarray, heard: set[str]
 ) -> dict[str, list[str]]:
     """APs that scans located at these places should have heard, each with the areas that rely on it."""
     scans_at = np.bincount(located_at, minlength=len(places))
     areas = [place_name({**place, "point": None}) for place in places.table.to_dict("records")]
     expected, relying = defaultdict[str, int](int), defaultdict[str, set[str]](set)
-    for scans, area, columns in zip(scans_at, areas, metadata["relied_on"], strict=True):
-        for name in (metadata["access_points"][column] for column in columns):
+    for scans, area, names in zip(scans_at, areas, relied, strict=True):
+        for name in names:
             expected[name] += scans
             relying[name].add(area)
     return {

@@ -9,14 +9,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from cwtloc.inference.familiarity import Familiarity, gone_access_points
+from cwtloc.graphs import Arrays, joined
+from cwtloc.inference.familiarity import gone_access_points
 from cwtloc.inference.model_file import INPUT, ModelFile, open_model
-from cwtloc.inference.places import NAMES
 from cwtloc.scan import clean_readings
+from cwtloc.survey.places import NAMES
+from cwtloc.survey.readings import Readings
 from cwtloc.survey.survey import Survey
 
 SCANS_PER_BATCH = 4  # the neighbour vote's working memory grows with the batch
-SCANS_PER_CHUNK = 2048
 _ANSWER_OUTPUTS = ("place", "position", "confidence", "radius_m")
 
 
@@ -30,6 +31,7 @@ class Fix:
         confidence: The probability that the finest label given (point, room or floor) is right.
         radius_m: The true position is within this distance nine times in ten.
         known_access_points, new_access_points: How many heard APs the survey had, and did not have.
+        probabilities: (places,) one for each row of `Locator.places.table`.
     """
 
     status: str = "unknown"
@@ -43,8 +45,9 @@ class Fix:
     radius_m: float | None = None
     known_access_points: int = 0
     new_access_points: int = 0
+    probabilities: np.ndarray | None = field(default=None, repr=False, compare=False)
     label_probabilities: np.ndarray | None = field(default=None, repr=False, compare=False)
-    level_probabilities: np.ndarray | None = field(default=None, repr=False, compare=False)
+    floor_probabilities: np.ndarray | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -76,12 +79,9 @@ class Locator:
 
     def __init__(self, model: ModelFile) -> None:
         self._session, self.metadata, self.places = model.session, model.metadata, model.places
-        self.access_points: tuple[str, ...] = tuple(self.metadata["access_points"])
+        self.access_points: tuple[str, ...] = tuple(self.metadata.access_points)
         self._columns = {name: column for column, name in enumerate(self.access_points)}
-        self._familiarity = Familiarity(**self.metadata["familiarity"])
-        available = {output.name for output in self._session.get_outputs()}
-        self._outputs = [*_ANSWER_OUTPUTS, *({"distance"} & available)]
-        self._all_outputs = [*self._outputs, "label_probabilities", "level_probabilities"]
+        self._outputs = [output.name for output in self._session.get_outputs()]
         names = self.places.table.reindex(columns=list(NAMES)).astype(object)
         self._names: list[dict[str, Any]] = names.where(names.notna(), None).to_dict("records")
         self.rooms: list[str] = sorted({names["room"] for names in self._names} - {None})
@@ -97,58 +97,52 @@ class Locator:
 
     def locate_each(self, scans: Sequence[Mapping[str, float]]) -> list[Fix]:
         """What `locate` gives for each scan, with less overhead for each."""
-        fixes = []
-        for start in range(0, len(scans), SCANS_PER_BATCH):
-            heard = [clean_readings(scan) for scan in scans[start : start + SCANS_PER_BATCH]]
-            known = [[name for name in readings if name in self._columns] for readings in heard]
-            rssi = np.full((len(heard), len(self._columns)), np.nan, np.float32)
-            for row, names in enumerate(known):
-                rssi[row, [self._columns[name] for name in names]] = [heard[row][name] for name in names]
-            outputs = self._run(rssi, self._all_outputs)
-            fixes += [
-                self._fix(outputs, row, len(names), len(heard[row]) - len(names)) for row, names in enumerate(known)
-            ]
-        return fixes
-
-    def locate_all(self, survey: Survey) -> Located:
-        """Locate every scan of a survey, matching APs by identifier."""
-        batches, known_counts = [], []
-        for rssi in self._batches(survey):
-            batches.append(self._run(rssi, self._outputs))
-            known_counts.append((~np.isnan(rssi)).sum(axis=1))
-        outputs = {name: np.concatenate([batch[name] for batch in batches]) for name in self._outputs}
-        known = np.concatenate(known_counts)
-        ok = self._familiarity.accepts(known, survey.heard.counts() - known, outputs.get("distance", 0))
-        heard = survey.heard_access_points()
-        return Located(
-            self.places.answers(outputs).assign(status=np.where(ok, "ok", "unknown")),
-            [name for name in heard if name not in self._columns],
-            gone_access_points(self.metadata, self.places, outputs["place"][ok], set(heard)),
-        )
+        cleaned = [clean_readings(scan) for scan in scans]
+        known = [
+            sorted((self._columns[name], dbm) for name, dbm in each.items() if name in self._columns)
+            for each in cleaned
+        ]
+        columns, dbm = np.array([pair for each in known for pair in each], np.float32).reshape(-1, 2).T
+        heard = Readings(np.cumsum([0, *map(len, known)]), columns, dbm, len(self._columns))
+        return list(self._fixes(heard, np.array([len(each) for each in cleaned])))
 
     def fixes(self, survey: Survey) -> Iterator[Fix]:
         """What `locate` gives for each scan of a survey, in order."""
-        heard = iter(survey.heard.counts().tolist())
-        for rssi in self._batches(survey):
-            outputs = self._run(rssi, self._all_outputs)
-            for row, known in enumerate((~np.isnan(rssi)).sum(axis=1).tolist()):
-                yield self._fix(outputs, row, known, next(heard) - known)
+        return self._fixes(survey.heard_of(self.access_points), survey.heard.counts())
+
+    def locate_all(self, survey: Survey) -> Located:
+        """Locate every scan of a survey, matching APs by identifier."""
+        batches = self._batches(survey.heard_of(self.access_points), survey.heard.counts())
+        outputs = joined([{name: batch[name] for name in (*_ANSWER_OUTPUTS, "ok")} for batch in batches])
+        heard = survey.heard_access_points()
+        relied = [[self.access_points[column] for column in columns] for columns in self.metadata.relied_on]
+        return Located(
+            self.places.answers(outputs).assign(status=np.where(outputs["ok"], "ok", "unknown")),
+            [name for name in heard if name not in self._columns],
+            gone_access_points(relied, self.places, outputs["place"][outputs["ok"]], set(heard)),
+        )
 
     def label_names(self, label: int) -> dict[str, Any]:
         """The room, point, floor and building behind an entry of `Fix.label_probabilities`."""
         return self._names[self._place_of_label[label]]
 
-    def _batches(self, survey: Survey) -> Iterator[np.ndarray]:
-        for start in range(0, len(survey), SCANS_PER_CHUNK):
-            chunk = survey.readings(self.access_points, slice(start, start + SCANS_PER_CHUNK))
-            for offset in range(0, len(chunk), SCANS_PER_BATCH):
-                yield chunk[offset : offset + SCANS_PER_BATCH]
+    def _batches(self, heard: Readings, counts: np.ndarray) -> Iterator[Arrays]:
+        """The one path to an answer. `counts` is (scans,) how many APs each heard, new ones included."""
+        for start in range(0, len(heard), SCANS_PER_BATCH):
+            rows = slice(start, start + SCANS_PER_BATCH)
+            batch = heard.take(rows)
+            outputs = dict(zip(self._outputs, self._session.run(None, {INPUT: batch.dense()}), strict=True))
+            known, new = batch.counts(), counts[rows] - batch.counts()
+            ok = self.metadata.familiarity.accepts(known, new, outputs.get("distance", 0))
+            yield outputs | {"known": known, "new": new, "ok": ok}
 
-    def _run(self, rssi: np.ndarray, names: list[str]) -> dict[str, np.ndarray]:
-        return dict(zip(names, self._session.run(names, {INPUT: rssi}), strict=True))
+    def _fixes(self, heard: Readings, counts: np.ndarray) -> Iterator[Fix]:
+        for outputs in self._batches(heard, counts):
+            yield from (self._fix(outputs, row) for row in range(len(outputs["ok"])))
 
-    def _fix(self, outputs: dict[str, np.ndarray], row: int, known: int, new: int) -> Fix:
-        if not self._familiarity.accepts(known, new, float(outputs["distance"][row]) if "distance" in outputs else 0):
+    def _fix(self, outputs: Arrays, row: int) -> Fix:
+        known, new = int(outputs["known"][row]), int(outputs["new"][row])
+        if not outputs["ok"][row]:
             return Fix(known_access_points=known, new_access_points=new)
         place = outputs["place"][row]
         x = y = radius_m = None
@@ -164,6 +158,7 @@ class Locator:
             radius_m=radius_m,
             known_access_points=known,
             new_access_points=new,
+            probabilities=outputs["probabilities"][row],
             label_probabilities=outputs["label_probabilities"][row],
-            level_probabilities=outputs["level_probabilities"][row],
+            floor_probabilities=outputs["level_probabilities"][row],
         )

@@ -2,17 +2,15 @@
 
 import hashlib
 import json
-import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+from pydantic import ValidationError
 
 from cwtloc.errors import UserError
-from cwtloc.inference.places import Places
-
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
-import onnxruntime
+from cwtloc.graphs import Session, open_session
+from cwtloc.inference.metadata import Metadata
+from cwtloc.survey.places import Places
 
 FORMAT_VERSION = 1
 METADATA_KEY = "cwtloc"
@@ -35,38 +33,40 @@ def _checksum_entry(checksum: str) -> bytes:
 
 @dataclass(frozen=True, eq=False)
 class ModelFile:
-    session: onnxruntime.InferenceSession
-    metadata: dict[str, Any]
+    content: bytes
+    session: Session
+    metadata: Metadata
     places: Places
 
 
 def open_model(path: Path, threads: int = 1) -> ModelFile:
     if not path.is_file():
         raise UserError(f"There is no model file {path}: check its name, or make it with `cwtloc fit`.")
-    damaged = f"{path} is damaged or is not a cwtloc model: copy it again, or make it with `cwtloc fit`."
     if path.stat().st_size > MAX_MODEL_BYTES:
         raise UserError(f"{path} is past the limit of 1 GiB for a model: check that it is the right file.")
-    content = path.read_bytes()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 4
+    return read_model(path.read_bytes(), str(path), threads)
+
+
+def read_model(content: bytes, source: str, threads: int = 1) -> ModelFile:
+    """From bytes, so that the graph cannot name other files to read."""
+    damaged = UserError(f"{source} is damaged or is not a cwtloc model: copy it again, or make it with `cwtloc fit`.")
     try:
-        # From bytes, so that the graph cannot name other files to read.
-        session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        session = open_session(content, threads)
         entries = session.get_modelmeta().custom_metadata_map
         metadata = json.loads(entries[METADATA_KEY])
         newer = metadata["format_version"] > FORMAT_VERSION
     except Exception as error:  # onnxruntime's errors share no narrower base
-        raise UserError(damaged) from error
+        raise damaged from error
     if newer:
         raise UserError(
-            f"{path} has model format {metadata['format_version']}, and this cwtloc reads up to "
+            f"{source} has model format {metadata['format_version']}, and this cwtloc reads up to "
             f"{FORMAT_VERSION}: upgrade cwtloc."
         )
     checksum = entries.get(CHECKSUM_KEY, "")
-    if (
-        hashlib.sha256(content.replace(_checksum_entry(checksum), _checksum_entry(BLANK_CHECKSUM))).hexdigest()
-        != checksum
-    ):
-        raise UserError(damaged)
-    return ModelFile(session, metadata, Places.from_json(metadata))
+    blank = content.replace(_checksum_entry(checksum), _checksum_entry(BLANK_CHECKSUM))
+    if hashlib.sha256(blank).hexdigest() != checksum:
+        raise damaged
+    try:
+        return ModelFile(content, session, Metadata(**metadata), Places.from_json(metadata))
+    except ValidationError as error:
+        raise damaged from error

@@ -52,7 +52,7 @@ class Tracker:
         self.locator, self.smoothing = locator, smoothing or Smoothing()
         places = locator.places
         first = np.unique(places.labels, return_index=True)[1]
-        self._label_levels, self._label_has_position = places.levels[first], places.has_position[first]
+        self._label_floors, self._label_has_position = places.floors[first], places.has_position[first]
         self._answer: Fix | None = None
         self._time = self._answered = -np.inf
         self._readings: object = None
@@ -64,7 +64,7 @@ class Tracker:
             readings: Anything that is equal for two identical scans. Phones repeat a cached scan
                 when they are throttled, and a repeat is no new evidence.
         """
-        if fix.label_probabilities is None or fix.level_probabilities is None:
+        if fix.label_probabilities is None or fix.floor_probabilities is None:
             return fix  # an unknown scan says nothing about the past, and the past cannot vouch for it
         if abs(time_s - self._time) > self.smoothing.forget_after_s:
             self._answer = None
@@ -72,29 +72,29 @@ class Tracker:
         self._time, self._readings = time_s, readings
         elapsed_s = abs(time_s - self._answered) or USUAL_INTERVAL_S
         self._answered = self._answered if repeated and self._answer else time_s
-        level = int(fix.level_probabilities.argmax())
-        label = int((fix.label_probabilities * (self._label_levels == level)).argmax())
+        floor = int(fix.floor_probabilities.argmax())
+        label = int((fix.label_probabilities * (self._label_floors == floor)).argmax())
         if self._answer is None:
-            self._level = _Sticky(fix.level_probabilities, level, self.smoothing)
+            self._floor = _Sticky(fix.floor_probabilities, floor, self.smoothing)
             self._label = _Sticky(fix.label_probabilities, label, self.smoothing)
             self._answer = fix
         elif not repeated:
-            self._level.update(fix.level_probabilities, level)
+            self._floor.update(fix.floor_probabilities, floor)
             self._label.update(fix.label_probabilities, label)
             self._answer = self._steady(fix, self._answer, elapsed_s)
         return self._answer
 
     def _steady(self, fix: Fix, previous: Fix, elapsed_s: float) -> Fix:
-        on_level = self._label_levels == self._level.choice
-        if not on_level[self._label.choice]:
-            self._label.choice = int((self._label.average * on_level).argmax())
+        on_floor = self._label_floors == self._floor.choice
+        if not on_floor[self._label.choice]:
+            self._label.choice = int((self._label.average * on_floor).argmax())
         label = self._label.choice
         answer = replace(
             fix,
             **self.locator.label_names(label),
             confidence=float(self._label.average[label]),
             label_probabilities=self._label.average.copy(),
-            level_probabilities=self._level.average.copy(),
+            floor_probabilities=self._floor.average.copy(),
         )
         if not self._label_has_position[label]:
             return replace(answer, x=None, y=None, radius_m=None)

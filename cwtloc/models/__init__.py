@@ -1,4 +1,4 @@
-"""Plain torch modules: networks, classical baselines, the neighbour vote and the decoder.
+"""Plain torch modules: networks, classical baselines and the neighbour vote.
 
 A network is built with `input_shape` (one scan's features) and `num_places`, and maps a batch of
 features to (batch, places) logits.

@@ -9,25 +9,23 @@ from torch import Tensor, nn
 from cwtloc.errors import require_count, require_number
 
 FLOOR_DBM, SPAN_DB = -105.0, 60.0
-VOTE_FLOOR = 1e-4  # what a place gets with no neighbour in it
 SCANS_PER_PASS = 8  # a pass holds (heard readings × references) numbers
 # A scan may be partial if it hears fewer APs than this share of references do, and this share of their median.
 PARTIAL_QUANTILE, PARTIAL_OF_MEDIAN = 0.05, 0.6
 PARTIAL_STRETCH = 1.8  # a match on a few APs alone comes cheaply, so it must be closer to count as much
-PARTIAL_HANDOVER = 1 / 3  # of the network's weight goes to the vote, as the network takes silence for distance
 
 
 class Neighbours(NamedTuple):
     """(batch, neighbours) `distances`, nearest first, and their `places`.
 
     Attributes:
-        strangeness: (batch,) the Sørensen distance to the nearest reference, over all APs.
+        overall_distance: (batch,) the Sørensen distance to the nearest reference, over all APs.
         partial: (batch, 1) whether the scan heard unusually few.
     """
 
     distances: Tensor
     places: Tensor
-    strangeness: Tensor
+    overall_distance: Tensor
     partial: Tensor
 
 
@@ -42,8 +40,8 @@ class NeighbourVote(nn.Module):
 
     Args:
         powers, temperatures, weights: What validation may choose from. The first of each holds
-            unless another is clearly better. `weight` is the vote's share beside the network's.
-        evenness: Levels are divided by their sum to this power. At 1 a phone's gain no longer matters, but
+            unless another is clearly better. `weight` is the vote's share beside the other estimators'.
+        evenness: Strengths are divided by their sum to this power. At 1 a phone's gain no longer matters, but
             neither does how strong a place's signals are.
         max_cells: Bounds APs × references, and with it the model's size and a scan's time.
     """
@@ -54,8 +52,6 @@ class NeighbourVote(nn.Module):
     partial_below: Tensor  # heard APs
     power: Tensor
     temperature: Tensor
-    weight: Tensor
-    arithmetic: Tensor
 
     def __init__(
         self,
@@ -84,11 +80,11 @@ class NeighbourVote(nn.Module):
         self.register_buffer("cells", torch.zeros(0, dtype=torch.int32))
         self.register_buffer("readings", torch.zeros(0, dtype=torch.float16))
         self.register_buffer("places", torch.zeros(0, dtype=torch.long))
-        for name, choices in (("power", powers), ("temperature", temperatures), ("weight", weights)):
+        for name, choices in (("power", powers), ("temperature", temperatures)):
             self.register_buffer(name, torch.tensor(float(choices[0])))
-        for name in ("arithmetic", "partial_below"):
-            self.register_buffer(name, torch.tensor(0.0))
-        self._laid_out: tuple[tuple[float, int], Tensor, Tensor, Tensor] | None = None
+        self.register_buffer("partial_below", torch.tensor(0.0))
+        self._laid_out: tuple[float, Tensor, Tensor, Tensor] | None = None
+        self.register_load_state_dict_post_hook(_forget_layout)
 
     def remember(self, rssi: Tensor, places: Tensor) -> None:
         """Keep (scans, access_points) dBm as references; past capacity, equally many from each place."""
@@ -101,19 +97,20 @@ class NeighbourVote(nn.Module):
         flat = rssi[kept].T.flatten()
         heard = (flat > FLOOR_DBM).nonzero()[:, 0]
         self.cells, self.readings, self.places = heard.int(), flat[heard].half(), places[kept]
+        self._laid_out = None
         counts = (rssi[kept] > FLOOR_DBM).sum(dim=1).float()
         self.partial_below = torch.minimum(counts.quantile(PARTIAL_QUANTILE), PARTIAL_OF_MEDIAN * counts.median())
 
-    def _levels(self, rssi: Tensor) -> Tensor:
+    def _strengths(self, rssi: Tensor) -> Tensor:
         return torch.where(rssi > FLOOR_DBM, (rssi - FLOOR_DBM) / SPAN_DB, 0.0) ** self.power
 
-    def _divisors(self, levels: Tensor, dim: int) -> Tensor:
-        return (levels.sum(dim=dim, keepdim=True) + 1e-9) ** self.evenness
+    def _divisors(self, strengths: Tensor, dim: int) -> Tensor:
+        return (strengths.sum(dim=dim, keepdim=True) + 1e-9) ** self.evenness
 
     def _lay_out(self) -> tuple[Tensor, Tensor, Tensor]:
-        """(access_points, references) evened levels, each reference's sum of them, and what it was divided by."""
+        """(access_points, references) evened strengths, each reference's sum of them, and what it was divided by."""
         empty = self.power.new_zeros(self.num_access_points * len(self.places))
-        table = empty.scatter(0, self.cells.long(), self._levels(self.readings.float()))
+        table = empty.scatter(0, self.cells.long(), self._strengths(self.readings.float()))
         table = table.view(self.num_access_points, -1)
         divisors = self._divisors(table, dim=0)
         table = table / divisors
@@ -123,20 +120,20 @@ class NeighbourVote(nn.Module):
         """For (batch, access_points) dBm."""
         if torch.compiler.is_exporting():
             return self._nearest(rssi, *self._lay_out())  # onnxruntime folds the layout when it loads
-        state = (float(self.power), id(self.cells))
+        state = float(self.power)
         if self._laid_out is None or self._laid_out[0] != state:
             self._laid_out = (state, *self._lay_out())
         passes = [self._nearest(part, *self._laid_out[1:]) for part in rssi.split(SCANS_PER_PASS)]
         return Neighbours(*map(torch.cat, zip(*passes, strict=True)))
 
     def _nearest(self, rssi: Tensor, table: Tensor, sums: Tensor, divisors: Tensor) -> Neighbours:
-        levels = self._levels(rssi)
-        evened = levels / self._divisors(levels, dim=1)
+        strengths = self._strengths(rssi)
+        evened = strengths / self._divisors(strengths, dim=1)
         own, theirs, owners = _heard_rows(evened, table)
         overall = 1 - (2 * owners) @ torch.minimum(theirs, own) / (sums + (evened.sum(dim=1, keepdim=True) + 1e-9))
 
-        partial = (levels > 0).sum(dim=1, keepdim=True) < self.partial_below
-        own, theirs, owners = _heard_rows(levels * partial, table)
+        partial = (strengths > 0).sum(dim=1, keepdim=True) < self.partial_below
+        own, theirs, owners = _heard_rows(strengths * partial, table)
         theirs = theirs * divisors
         on_heard = 1 - (2 * owners) @ torch.minimum(theirs, own) / (owners @ (theirs + own) + 1e-9)
 
@@ -154,21 +151,18 @@ class NeighbourVote(nn.Module):
         votes = shares.new_full((shares.shape[0], self.num_places), 1e-9).scatter_add(1, nearest.places, shares)
         return votes / votes.sum(dim=1, keepdim=True)
 
-    def blend(self, network: Tensor, nearest: Neighbours) -> Tensor:
-        """A geometric mean wants a place to suit both; an arithmetic one averages their errors."""
-        vote = self.tally(nearest)
-        weight = torch.where(nearest.partial, self.weight + PARTIAL_HANDOVER * (1 - self.weight), self.weight)
-        geometric = torch.lerp((network + 1e-12).log(), (vote + VOTE_FLOOR).log(), weight).softmax(dim=1)
-        return torch.where(self.arithmetic > 0, torch.lerp(network, vote, weight), geometric)
+
+def _forget_layout(vote: NeighbourVote, _: object) -> None:
+    vote._laid_out = None
 
 
-def _heard_rows(levels: Tensor, table: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """For a batch's non-zero levels: (n, 1) each, (n, references) its AP's row, (batch, n) 1 for its scan."""
+def _heard_rows(strengths: Tensor, table: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """For a batch's non-zero strengths: (n, 1) each, (n, references) its AP's row, (batch, n) 1 for its scan."""
     # The first AP always gets a row, so that no tensor is empty when nothing was heard.
-    always = torch.arange(levels.shape[1], device=levels.device) == 0
-    scans, columns = ((levels > 0) | always).nonzero().unbind(dim=1)
-    own = levels[scans, columns]
-    owners = (torch.arange(levels.shape[0], device=levels.device)[:, None] == scans) & (own > 0)
+    always = torch.arange(strengths.shape[1], device=strengths.device) == 0
+    scans, columns = ((strengths > 0) | always).nonzero().unbind(dim=1)
+    own = strengths[scans, columns]
+    owners = (torch.arange(strengths.shape[0], device=strengths.device)[:, None] == scans) & (own > 0)
     return own[:, None], table.index_select(0, columns), owners.float()
 
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from cwtloc.errors import UserError
-from cwtloc.evaluation.comparison import Case, Pool, format_score
 from cwtloc.evaluation.intervals import Difference
+from cwtloc.runs.comparison import Case, Pool, format_score
 
 
 def kind(pool: Pool, *path: str) -> str:
     """The class or function behind one of a method's settings, such as `CNN` for `model`."""
-    node: Any = pool.record["method"]["settings"]
+    node: Any = pool.record.method.settings
     for key in path:
         node = (node or {}).get(key)
     return (node or {}).get("_target_", "").rpartition(".")[2]
@@ -35,7 +35,7 @@ class Claim:
                 yield first, second
 
     def _rest(self, pool: Pool) -> dict[str, Any]:
-        settings = copy.deepcopy(pool.record["method"]["settings"])
+        settings = copy.deepcopy(pool.record.method.settings)
         settings["wavelet"] = settings["features"].pop("wavelet", None)
         return {key: value for key, value in settings.items() if key not in self.varied}
 

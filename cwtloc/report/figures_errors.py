@@ -4,11 +4,11 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from cwtloc.evaluation.comparison import Case, Pool
-from cwtloc.inference.places import place_name
 from cwtloc.report.figures_scores import bars_for
 from cwtloc.report.style import COLOURS, panels, short
+from cwtloc.runs.comparison import Case, Pool
 from cwtloc.survey.frame import Frame
+from cwtloc.survey.places import place_name
 
 MOST_FLOORS = 6
 MOST_LINES = 300  # on one floor
@@ -49,13 +49,13 @@ def error_distribution(case: Case, pools: list[Pool]) -> Figure:
 def floor_plan(case: Case, pool: Pool) -> Figure:
     """One run's errors, as lines from the truth to the answer, on the floors with the most test scans."""
     table = pool.runs[0].predictions.dropna(subset="error_m")
-    survey = case.record["survey"]
+    survey = case.record.survey
     truth, answer = table[["true_x", "true_y"]].to_numpy(), table[["x", "y"]].to_numpy()
-    if survey["degrees"] or np.abs(truth).max() > 1e4:
-        frame = Frame.around(truth, survey["degrees"])
+    if survey.degrees or np.abs(truth).max() > 1e4:
+        frame = Frame.around(truth, survey.degrees)
         truth, answer = frame.to_metres(truth), frame.to_metres(answer)
-    levels = table.reindex(columns=["true_building", "true_floor"]).rename(columns=lambda name: name[5:])
-    names = np.array([place_name(level) for level in levels.to_dict("records")])
+    floors = table.reindex(columns=["true_building", "true_floor"]).rename(columns=lambda name: name[5:])
+    names = np.array([place_name(floor) for floor in floors.to_dict("records")])
     floors, counts = np.unique(names, return_counts=True)
     busiest = sorted(floors[np.argsort(-counts, kind="stable")[:MOST_FLOORS]])
     figure, axes = panels(
@@ -65,7 +65,7 @@ def floor_plan(case: Case, pool: Pool) -> Figure:
         here = names == floor
         lines, repeats = np.unique(np.stack([truth[here], answer[here]], axis=1), axis=0, return_counts=True)
         picked = np.random.default_rng(0).permutation(len(lines))[:MOST_LINES]
-        if plan := survey["plan"]:
+        if plan := survey.plan:
             axis.add_collection(
                 LineCollection(list(np.reshape(plan["walls"], (-1, 2, 2))), colors="0.3", linewidths=1.5)
             )

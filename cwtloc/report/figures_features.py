@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from cwtloc.evaluation.comparison import Case
 from cwtloc.report.claims import kind
 from cwtloc.report.style import COLOURS, panels, short
+from cwtloc.runs.comparison import Case
 
 MOST_WAVELETS = 16
 MOST_SAMPLE_ROWS = 6
@@ -14,7 +14,7 @@ MOST_SAMPLE_ROWS = 6
 def wavelets(cases: list[Case]) -> Figure | None:
     found = {}
     for pool in (pool for case in cases for pool in case.pools):
-        settings = pool.record["method"]["settings"]["features"].get("wavelet")
+        settings = pool.record.method.settings["features"].get("wavelet")
         if settings and "waveform" in pool.runs[0].samples:
             parameters = ", ".join(f"{key} {value}" for key, value in settings.items() if key != "_target_")
             found[f"{kind(pool, 'features', 'wavelet').capitalize()}: {parameters}"] = pool.runs[0].samples
@@ -35,9 +35,12 @@ def wavelets(cases: list[Case]) -> Figure | None:
 def samples(case: Case) -> Figure | None:
     """Scalograms of the same training scans, with and without augmentation."""
     rows: dict[str, tuple[np.ndarray, np.ndarray]] = {}
-    pools = sorted(case.pools, key=lambda pool: (kind(pool, "augment") != "GaussianNoise", pool.name))
+    pools = [pool for pool in case.pools if pool.runs[0].samples]
+    if not pools:
+        return None
+    pools.sort(key=lambda pool: (kind(pool, "augment") != "GaussianNoise", pool.name))
     for pool in [pool for pool in pools if kind(pool, "features") == "Scalogram"] or pools[:1]:
-        arrays, choices = pool.runs[0].samples, pool.record["method"]["choices"]
+        arrays, choices = pool.runs[0].samples, pool.record.method.choices
         feature = choices.get("wavelet", choices.get("features", ""))
         rows.setdefault(f"{feature}, plain", (arrays["plain"], arrays["places"]))
         if "augmented" in arrays:

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cwtloc.evaluation.comparison import METRIC_TITLES, Case, Pool, shown
 from cwtloc.evaluation.scores import confusion_counts, per_class
 from cwtloc.report.published import published_accuracy
 from cwtloc.report.style import COLOURS, panels, short
+from cwtloc.runs.comparison import METRIC_TITLES, Case, Pool, shown
 
 MOST_BARS = 40
 MOST_NAMED_CLASSES = 20

@@ -12,12 +12,12 @@ import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cwtloc.evaluation.comparison import Case, Pool
 from cwtloc.evaluation.predictions import finest_name
 from cwtloc.files import atomic_path, csv_text
 from cwtloc.report import figures_errors, figures_features, figures_scores, style, tables
 from cwtloc.report.claims import Finding, check_claims
 from cwtloc.report.published import ACCURACY
+from cwtloc.runs.comparison import Case, Pool
 
 MOST_FEATURED = 12
 CASES_PER_GRID = 4

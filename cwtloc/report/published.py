@@ -1,6 +1,6 @@
 """The figures that the paper reports on its own, private survey. They are shown, never matched."""
 
-from cwtloc.evaluation.comparison import Case, Pool
+from cwtloc.runs.comparison import Case, Pool
 
 # Accuracy in percent, by task and preset, from the paper's sections 6.1, 6.2 and 7.
 ACCURACY = {

@@ -4,17 +4,19 @@ from collections import defaultdict
 
 import pandas as pd
 
-from cwtloc.evaluation.comparison import METRIC_TITLES, Case, Pool
 from cwtloc.evaluation.scores import PERCENTILES, confusion_counts, per_class
 from cwtloc.report import published
 from cwtloc.report.claims import Finding
+from cwtloc.runs.comparison import METRIC_TITLES, Case, Pool
 
 PUBLISHED = "Published, % (other survey)"
 
 
 def _parts(pool: Pool) -> str:
     """What a preset's name does not say, such as "cnn, morse scalogram, awgn"."""
-    choices = pool.record["method"]["choices"]
+    choices = pool.record.method.choices
+    if "model" not in choices:
+        return ""
     feature = " ".join(choices[group] for group in ("wavelet", "features") if group in choices)
     return ", ".join(part for part in (choices["model"], feature, choices["augment"]) if part != "none")
 
@@ -24,7 +26,7 @@ def ranking(case: Case) -> pd.DataFrame:
     figures = [published.published_accuracy(case, pool) for pool in case.pools]
     if any(figures):
         table.insert(2, PUBLISHED, [f"{figure:g}" if figure else "" for figure in figures])
-    if any("experiment" in pool.record["method"]["choices"] for pool in case.pools):
+    if any("experiment" in pool.record.method.choices for pool in case.pools):
         table.insert(1, "Made of", [_parts(pool) for pool in case.pools])
     return table.assign(Training=[pool.budget() for pool in case.pools])
 
@@ -52,12 +54,12 @@ def protocols(cases: list[Case]) -> pd.DataFrame:
     rows = defaultdict(list)
     for case in cases:
         for pool in case.pools:
-            rows[case.record["hashes"]["data"], case.task, pool.name, pool.code].append(
+            rows[case.record.hashes.data, case.task, pool.name, pool.code].append(
                 {
-                    "Survey": f"{case.record['survey']['name']}, {case.task} task",
+                    "Survey": f"{case.record.survey.name}, {case.task} task",
                     "Method": pool.name,
-                    "Split": case.record["split"]["name"],
-                    "Tested on": case.record["split"]["how"],
+                    "Split": case.record.split.name,
+                    "Tested on": case.record.split.how,
                     "Measure": METRIC_TITLES[case.metric],
                     "Score": pool.text(case.metric),
                 }
@@ -70,7 +72,7 @@ def sizes(cases: list[Case]) -> pd.DataFrame:
     rows = []
     for case in cases:
         runs = [pool.runs[0] for pool in case.pools]
-        examples = sorted({run.record["budget"]["examples"] for run in runs})
+        examples = sorted({run.record.budget.examples for run in runs})
         metrics = runs[0].metrics
         counts = metrics["n_train"], metrics["n_validation"], metrics["n_test"]
         rows.append([case.title, *(f"{count:,}" for count in counts), " or ".join(f"{count:,}" for count in examples)])
@@ -108,8 +110,8 @@ def provenance(cases: list[Case]) -> pd.DataFrame:
     rows = []
     for case in cases:
         for pool in case.pools:
-            hashes = pool.record["hashes"]
-            versions = ", ".join(f"{name} {version}" for name, version in hashes["versions"].items())
-            seeds = ", ".join(str(run.record["seed"]) for run in pool.runs)
-            rows.append([case.title, pool.name, seeds, hashes["config"], hashes["data"], hashes["code"], versions])
+            hashes = pool.record.hashes
+            versions = ", ".join(f"{name} {version}" for name, version in hashes.versions.items())
+            seeds = ", ".join(str(run.record.seed) for run in pool.runs)
+            rows.append([case.title, pool.name, seeds, hashes.config, hashes.data, hashes.code, versions])
     return pd.DataFrame(rows, columns=["Survey", "Method", "Seeds", "Config", "Data", "Code", "Versions"])

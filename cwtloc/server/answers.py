@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from cwtloc.inference.locator import Fix, Locator
-from cwtloc.inference.places import place_name
 from cwtloc.scan import Scan
+from cwtloc.survey.places import place_name
 
 UNKNOWN, AWAY = "?", "away"
 MOST_GUESSES = 8
@@ -56,7 +56,7 @@ class Answer:
 
 
 def _location(names: dict[str, Any]) -> str:
-    return names["room"] or place_name(names, with_level=False)
+    return names["room"] or place_name(names, with_floor=False)
 
 
 def find3_scan(scan: Scan) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def _with_model(family: Family) -> Family:
 
 
 def _gps(family: Family, answer: Answer) -> dict[str, float]:
-    if family.locator and family.locator.metadata["degrees"] and answer.x is not None and answer.y is not None:
+    if family.locator and family.locator.metadata.degrees and answer.x is not None and answer.y is not None:
         return {"lat": answer.y, "lon": answer.x}
     return {"lat": -1, "lon": -1}
 

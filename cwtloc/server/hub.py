@@ -91,7 +91,7 @@ class Family:
 
     def readings(self, scan: Scan) -> dict[str, float]:
         """What the model uses of a scan. Stored names are in lower case, and a brought model's may not be."""
-        bluetooth = bool(self.locator and self.locator.metadata["bluetooth"])
+        bluetooth = bool(self.locator and self.locator.metadata.bluetooth)
         try:
             readings = clean_readings(scan.readings(bluetooth))
         except UserError:  # a stored scan that is not in dBm heard nothing

@@ -57,7 +57,7 @@ class PlanScale(PlanUpload):
 
 def _on_plan(family: Family, x: float | None, y: float | None) -> tuple[float | None, float | None]:
     """Plans are in metres, also for a model in degrees."""
-    if x is None or y is None or not (family.locator and family.locator.metadata["degrees"]):
+    if x is None or y is None or not (family.locator and family.locator.metadata.degrees):
         return x, y
     east, north = family.locator.places.frame.to_metres(np.array([x, y])).tolist()
     return east, north

@@ -75,7 +75,7 @@ class Retrainer:
         if row["serves_brought_model"] and family.locator:
             rooms = {room.lower() for room in family.locator.rooms}
             scans = sum(place["scans"] for place in places)
-            if not rooms <= {place["room"] for place in places} or scans < family.locator.metadata["scans"]:
+            if not rooms <= {place["room"] for place in places} or scans < family.locator.metadata.scans:
                 return (
                     "The model that you brought knows more than the scans stored here, so it is kept. "
                     "Train now replaces it."

@@ -66,7 +66,7 @@ def survey_routes(hub: Hub, retrainer: Retrainer) -> APIRouter:
                 "excluded": [name for (name,) in excluded],
             }
 
-        model = locator and {key: locator.metadata[key] for key in ("scans", "estimate", "access_points")}
+        model = locator and locator.metadata.model_dump(include={"scans", "estimate", "access_points"})
         return await hub.database.read(stored) | {"model": model, "training": await retrainer.state(group)}
 
     @router.post("/rename-room")

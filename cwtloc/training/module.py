@@ -4,39 +4,39 @@ import copy
 import math
 from typing import Any
 
+import numpy as np
 import pytorch_lightning as pl
 import torch
 from torch import Tensor
 from torch.nn import functional
 from torchmetrics import MeanMetric
-from torchmetrics.classification import MulticlassAccuracy
 
-from cwtloc.training.datamodule import Truth
-from cwtloc.training.method import Method
-from cwtloc.training.pipeline import Pipeline
+from cwtloc.estimators.modules import Pipeline
+from cwtloc.inference.decoder import Decoder
+from cwtloc.survey.places import Truth
+from cwtloc.training.schedule import Schedule, Targets
 
 WARM_UP_SHARE = 0.15
-
-
-def errors_m(outputs: dict[str, Tensor], truth: Truth) -> Tensor:
-    """(batch,) planar errors, NaN for scans without coordinates."""
-    return (outputs["position"] - truth.position).norm(dim=1)
 
 
 class PlaceClassifier(pl.LightningModule):
     """Trains the pipeline's network, CNN, ANN or any other, to name places."""
 
-    def __init__(self, pipeline: Pipeline, method: Method, steps: int) -> None:
+    positions: Tensor
+    located: Tensor
+
+    def __init__(self, pipeline: Pipeline, decoder: Decoder, schedule: Schedule, targets: Targets, steps: int) -> None:
         super().__init__()
-        self.pipeline, self.schedule, self.steps = pipeline, method.schedule, steps
-        self.distance_weight = method.decoding.distance_weight if pipeline.decoder.anywhere else 0
-        self.spread_m = method.decoding.spread_m(pipeline.decoder.spacing_m) or pipeline.decoder.spacing_m
+        self.pipeline, self.decoder, self.schedule, self.steps = pipeline, decoder, schedule, steps
+        places = decoder.places
+        self.distance_weight = targets.distance_weight if decoder.anywhere else 0
+        self.spread_m = targets.spread_m(places.spacing_m) or places.spacing_m
+        self.partly_located = bool(places.located.any() and not places.located.all())
+        self.register_buffer("positions", torch.tensor(np.nan_to_num(places.positions_m), dtype=torch.float32))
+        self.register_buffer("located", torch.tensor(places.located, dtype=torch.float32))
         # NaN checks would copy to the host at every step.
         self.train_loss = MeanMetric(nan_strategy="disable")
-        self.label_loss = MeanMetric()
-        self.error_m = MeanMetric(nan_strategy="ignore")
-        # One more class stands for labels that training never saw.
-        self.accuracy = MulticlassAccuracy(pipeline.decoder.num_labels + 1, average="micro", validate_args=False)
+        self.accuracy, self.label_loss, self.error_m = MeanMetric(), MeanMetric(), MeanMetric(nan_strategy="ignore")
         self.validation_error = math.inf
 
     def loss(self, features: Tensor, targets: Tensor) -> Tensor:
@@ -45,12 +45,11 @@ class PlaceClassifier(pl.LightningModule):
         loss = functional.cross_entropy(logits, targets)
         if not self.distance_weight:
             return loss
-        decoder = self.pipeline.decoder
         weights = logits.softmax(dim=1) - targets
-        if decoder.partly_located:
-            weights = (logits + (decoder.located - 1) * 1e4).softmax(dim=1) - targets
-            weights = weights * (targets @ decoder.located > 0.99)[:, None]
-        misses = (weights @ decoder.positions / self.spread_m).square().sum(dim=1)
+        if self.partly_located:
+            weights = (logits + (self.located - 1) * 1e4).softmax(dim=1) - targets
+            weights = weights * (targets @ self.located > 0.99)[:, None]
+        misses = (weights @ self.positions / self.spread_m).square().sum(dim=1)
         return loss + self.distance_weight * (misses + 1).sqrt().mean()
 
     def training_step(self, batch: tuple[Tensor, Tensor], batch_idx: int) -> Tensor:
@@ -64,18 +63,21 @@ class PlaceClassifier(pl.LightningModule):
 
     def validation_step(self, batch: tuple[Tensor, Truth], batch_idx: int) -> None:
         features, truth = batch
-        decoder = self.pipeline.decoder
-        outputs = decoder(self.pipeline.network(features).softmax(dim=1).nan_to_num())
-        self.accuracy.update(decoder.labels[outputs["place"]], truth.label % (decoder.num_labels + 1))
-        likelihood = outputs["label_probabilities"].gather(1, truth.label.clamp(min=0)[:, None])
-        self.label_loss.update(-(likelihood[:, 0] * (truth.label >= 0) + 1e-6).log())
-        self.error_m.update(errors_m(outputs, truth))
+        probabilities = self.pipeline.network(features).float().softmax(dim=1).nan_to_num()
+        outputs = self.decoder({"probabilities": probabilities.cpu().numpy()})
+        likelihood = outputs["label_probabilities"][np.arange(len(features)), truth.label] * (truth.label >= 0)
+        for metric, values in (
+            (self.accuracy, self.decoder.places.labels[outputs["place"]] == truth.label),
+            (self.label_loss, -np.log(likelihood + 1e-6)),
+            (self.error_m, truth.errors_m(outputs["position"])),
+        ):
+            metric.update(self.located.new_tensor(values))
 
     def on_validation_epoch_end(self) -> None:
         scores = {"val/accuracy": self.accuracy.compute(), "val/loss": self.label_loss.compute()}
-        if self.pipeline.decoder.located.any() and self.error_m.weight > 0:
+        if self.located.any() and self.error_m.weight > 0:
             scores["val/mean_error_m"] = self.error_m.compute()
-        if self.pipeline.decoder.anywhere and "val/mean_error_m" in scores:
+        if self.decoder.anywhere and "val/mean_error_m" in scores:
             self.validation_error = float(scores["val/mean_error_m"])
         else:  # the loss only breaks ties
             self.validation_error = float(1 - scores["val/accuracy"] + 1e-4 * scores["val/loss"])

@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from cwtloc.cli.config import compose_settings, make_experiment
-from cwtloc.training.datamodule import FingerprintDataModule
-from cwtloc.training.learn import build, new_trainer
-from cwtloc.training.module import PlaceClassifier
-from cwtloc.training.parts import numbered
+from cwtloc.config.build import make_experiment
+from cwtloc.config.settings import compose_settings
+from cwtloc.fitting.fit import make_examples
+from cwtloc.fitting.holdout import task_scans
+from cwtloc.training.network import NetworkEstimator
 from cwtloc.training.progress import Progress
+from cwtloc.training.trainer import new_trainer
 from experiments.benchmarks.measuring import Result, side_by_side
 
 STEPS = 250
@@ -19,18 +20,18 @@ STEPS = 250
 
 def compare(what: str, overrides: list[str]) -> Result:
     experiment = make_experiment(compose_settings([*overrides, "training.one_cycle=false"] if overrides else []))
-    method = experiment.method
-    model, survey, places = build(numbered(experiment.survey, experiment.task), experiment.task, method)
-    data = FingerprintDataModule(model, method, survey, places, survey.take(np.arange(0)))
+    network, scans = experiment.method.estimators["model"], task_scans(experiment.survey, experiment.task)
+    assert isinstance(network, NetworkEstimator)
+    examples = make_examples(scans, scans.take(np.arange(0)), experiment.task, experiment.method)
+    module, data = network.prepare(examples, STEPS, torch.device("cpu"))
     data.setup("fit")
-    module = PlaceClassifier(model.pipeline.train(), method, STEPS)
 
     def lightning() -> None:
-        trainer = new_trainer(experiment.make_trainer, STEPS, None, [Progress(what)], validate=False)
+        trainer = new_trainer(network.make_trainer, STEPS, None, [Progress(what)], validate=False)
         trainer.fit(module, train_dataloaders=data.train_dataloader())
 
     def bare() -> None:
-        optimizer = method.schedule.optimizer(model.pipeline.parameters())
+        optimizer = network.schedule.optimizer(module.pipeline.parameters())
         for _ in range(STEPS):
             optimizer.zero_grad()
             module.loss(*data.training_batch()).backward()

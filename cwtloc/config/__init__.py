@@ -1,0 +1,1 @@
+"""From Hydra's config to the objects that fitting takes."""

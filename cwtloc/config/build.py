@@ -1,0 +1,83 @@
+"""The objects that a config describes."""
+
+import inspect
+from typing import TYPE_CHECKING, Any
+
+from cwtloc.config.settings import create
+from cwtloc.errors import UserError
+from cwtloc.estimators.protocol import Estimator
+from cwtloc.fitting.method import Decoding, Method
+from cwtloc.survey.survey import Survey
+from cwtloc.survey.tasks import choose_task
+
+if TYPE_CHECKING:
+    from cwtloc.runs.run import Experiment
+
+
+def make_task(settings: dict[str, Any], survey: Survey) -> str:
+    return choose_task(survey, **{key: settings["task"][key] for key in ("name", "prefer") if key in settings["task"]})
+
+
+def make_experiment(settings: dict[str, Any], survey: Survey | None = None) -> "Experiment":
+    """Everything that a config describes. `survey` stands in for its `data`."""
+    rule = create(settings, "split")
+    if survey is None:
+        survey = create(settings, "data")
+    task = make_task(settings, survey)
+
+    # Imported only now, so that a wrong file or task is reported without waiting for Lightning.
+    from cwtloc.runs.run import Experiment
+
+    return Experiment(survey, task, rule, make_method(settings))
+
+
+def make_method(settings: dict[str, Any]) -> Method:
+    decoding, augment = create(settings, "decode"), create(settings, "augment")
+    copies = augment if hasattr(augment, "copies") else None
+    estimators: dict[str, Estimator] = {}
+    if settings.get("model"):
+        estimators["model"] = _classifier(settings, decoding, None if copies else augment)
+    if settings.get("vote"):
+        from cwtloc.estimators.vote import VoteEstimator
+
+        estimators["vote"] = VoteEstimator(create(settings, "vote", partial=True), settings["headroom_db"])
+    for name in settings.get("estimators") or {}:
+        estimators[name] = create(settings["estimators"], name)
+        if not isinstance(estimators[name], Estimator):
+            raise UserError(f"estimators.{name} is not a cwtloc.estimators.protocol.Estimator: correct its _target_.")
+    plain = {name: settings[name] for name in ("ap_order", "drop_unsettled", "refit", "seed")}
+    return Method(estimators, decoding, copies, **plain)
+
+
+def _classifier(settings: dict[str, Any], decoding: Decoding, batch_augment: Any) -> Estimator:
+    """The estimator behind the groups `normalise`, `features` and `model`."""
+    from cwtloc.estimators.classical import ClassicalEstimator
+    from cwtloc.estimators.modules import Recipe
+    from cwtloc.models.classical import Classical
+
+    features, model = (create(settings, group, partial=True) for group in ("features", "model"))
+    recipe = Recipe(create(settings, "normalise"), features, model, settings["headroom_db"])
+    if inspect.isclass(model.func) and issubclass(model.func, Classical):
+        if batch_augment is not None:
+            raise UserError("kNN and trees have no batches to alter: use augment=none or augment=awgn.")
+        return ClassicalEstimator(recipe)
+
+    from cwtloc.training.network import NetworkEstimator
+    from cwtloc.training.schedule import Targets
+    from cwtloc.training.trainer import check_device
+
+    _require_one_device(settings["trainer"])
+    schedule, make_trainer = create(settings, "training"), create(settings, "trainer", partial=True)
+    check_device(make_trainer)
+    targets = Targets(decoding.softness, decoding.least_softness_m, decoding.distance_weight)
+    return NetworkEstimator(recipe, schedule, targets, make_trainer, batch_augment, decoding.top_k)
+
+
+def _require_one_device(trainer: dict[str, Any]) -> None:
+    devices = trainer["devices"]
+    one = devices == 1 or (isinstance(devices, list) and len(devices) == 1)
+    if not one or trainer["num_nodes"] != 1 or trainer.get("strategy", "auto") != "auto":
+        raise UserError(
+            "A run uses one device: keep trainer.devices=1, and spread a sweep's runs over several with "
+            "hydra/launcher=joblib or hydra/launcher=submitit_slurm."
+        )

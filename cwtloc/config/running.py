@@ -1,0 +1,36 @@
+"""Running what a config describes, unless that was done before."""
+
+from pathlib import Path
+from typing import Any
+
+from omegaconf import OmegaConf
+
+from cwtloc.config import naming
+from cwtloc.config.build import make_experiment
+from cwtloc.config.settings import create
+from cwtloc.runs import record
+from cwtloc.runs.identity import fingerprint, method_settings
+
+
+def run_config(settings: dict[str, Any], hydra: Any, folder: Path) -> tuple[record.Run, bool]:
+    """The finished run in `folder`, and whether it was there already."""
+    experiment = make_experiment(settings)
+    hashes = fingerprint(settings, experiment.survey)
+    finished = record.Run.load(folder) if (folder / record.RECORD).exists() else None
+    same = finished and (finished.record.hashes, finished.record.seed) == (hashes, settings["seed"])
+    if finished and same and settings["resume"] and (not settings["export"] or (folder / record.MODEL).exists()):
+        return finished, True
+
+    from cwtloc.runs.run import PreparedRun
+
+    prepared, log = PreparedRun(experiment, settings["export"]), create(settings, "logger")
+    if finished:
+        print(f"The earlier run in this folder is kept in {record.set_aside(folder)}")
+    folder.mkdir(parents=True, exist_ok=True)
+    OmegaConf.save(settings, folder / record.CONFIG)
+    method = record.MethodFacts(
+        name=naming.method_name(hydra, settings),
+        choices=naming.group_choices(hydra, settings),
+        settings=method_settings(settings),
+    )
+    return prepared.execute(folder, log, method, hashes, settings), False

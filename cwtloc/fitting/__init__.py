@@ -1,0 +1,1 @@
+"""The one `fit()`: hold scans out, fit estimators, fuse them, calibrate, and export."""

@@ -1,0 +1,107 @@
+"""Dividing a survey into what is trained on, validated on and tested on."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cwtloc.errors import UserError
+from cwtloc.fitting.method import Method
+from cwtloc.survey.splits import FEWEST_SPOTS_TO_SPARE, Holdout, SplitRule
+from cwtloc.survey.survey import Survey, merge
+from cwtloc.survey.tasks import labelled_for
+
+MAX_VALIDATION_SCANS = 4000
+WITHHELD_SHARE = 0.2
+# Withheld points would fill the tail of the errors, so for the radius they count as a quarter, not half.
+WITHHELD_RADIUS_WEIGHT = 1 / 3
+
+
+@dataclass(frozen=True)
+class TrainingSide:
+    """The scans that may be learnt from.
+
+    Attributes:
+        validation: Its label `radius_weight` is what each scan counts for when the radius is fitted.
+        everything: What a refit trains on: all but an official validation set.
+    """
+
+    task: str
+    train: Survey
+    validation: Survey
+    everything: Survey
+    holdout: Holdout
+    recorded_scans: int
+
+
+def with_copies(survey: Survey, method: Method) -> Survey:
+    """The survey followed by its augmented copies. A leaky split's survey already has them."""
+    if method.copies is None or survey.labels["is_copy"].any():
+        return survey
+    copies = method.copies.copies(survey, np.random.default_rng(method.seed))
+    if not len(copies):
+        return survey
+    return merge([survey, replace(copies, labels=copies.labels.assign(is_copy=True), notes=())])
+
+
+def task_scans(survey: Survey, task: str) -> Survey:
+    """The task's scans, each with its row number in the survey."""
+    labels = survey.labels.assign(scan=np.arange(len(survey)), is_copy=False)
+    return labelled_for(replace(survey, labels=labels), task)
+
+
+def thinned(survey: Survey) -> Survey:
+    """Evenly spaced scans, few enough to score again and again."""
+    return survey.take(np.arange(0, len(survey), max(1, math.ceil(len(survey) / MAX_VALIDATION_SCANS))))
+
+
+def hold_out_test(survey: Survey, task: str, rule: SplitRule, method: Method) -> tuple[Survey, Survey, Holdout]:
+    """The training side, the test scans and how they were chosen."""
+    survey = task_scans(survey, task)
+    if rule.name == "leaky":
+        if method.copies is None:
+            raise UserError("split=leaky needs an augmentation that appends copies: use augment=awgn.")
+        survey = with_copies(survey, method)
+    holdout = rule.test(survey, task)
+    return survey.take(~holdout.mask), survey.take(holdout.mask), holdout
+
+
+def hold_out_validation(survey: Survey, task: str, rule: SplitRule, method: Method) -> TrainingSide:
+    holdout = rule.validation(survey, task)
+    training, validating, withheld = ~holdout.mask, holdout.mask, np.zeros(len(survey), bool)
+    everything = survey.take(training) if rule.uses_official_validation(survey) else survey
+    rng = np.random.default_rng(rule.seed)
+    if method.refit and task == "position" and everything is survey:
+        withheld = _spots_to_withhold(survey, holdout.mask, rng)
+    if withheld.any():
+        training, validating = training & ~withheld, _even_mix(withheld, validating & ~withheld, rng)
+        holdout = replace(holdout, how=f"{holdout.how} and held-out points")
+    labels = survey.labels.assign(radius_weight=np.where(withheld, WITHHELD_RADIUS_WEIGHT, 1))
+    validation = replace(survey, labels=labels).take(validating)
+    recorded = int((~everything.labels["is_copy"]).sum())
+    return TrainingSide(task, survey.take(training), validation, everything, holdout, recorded)
+
+
+def _spots_to_withhold(survey: Survey, held_out: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """(scans,) true on the points that training does without, so that half of validation can lie on them.
+
+    A phone is rarely on a surveyed point. Revisits of surveyed points understate its error, and
+    withheld points, with twice the gap around them, overstate it. An even mix lies between.
+    """
+    spots, rooms, none = survey.spots(), survey.rooms(), np.zeros(len(survey), bool)
+    placed = ~np.isnan(survey.coordinates()).any(axis=1)
+    revisits = held_out & placed & np.isin(spots, spots[~held_out])
+    candidates = np.unique(spots[revisits])
+    if revisits.sum() <= held_out.sum() / 2 or len(candidates) < FEWEST_SPOTS_TO_SPARE:
+        return none
+    withheld = np.isin(spots, rng.choice(candidates, round(WITHHELD_SHARE * len(candidates)), replace=False))
+    withheld &= np.isin(rooms, rooms[~held_out & placed & ~withheld])  # no room may vanish
+    return withheld if withheld.sum() >= FEWEST_SPOTS_TO_SPARE else none
+
+
+def _even_mix(first: np.ndarray, second: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A mask with equally many scans from each of two."""
+    mix = np.zeros(len(first), bool)
+    for mask in (first, second):
+        mix[rng.choice(np.flatnonzero(mask), min(first.sum(), second.sum()), replace=False)] = True
+    return mix

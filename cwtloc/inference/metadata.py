@@ -1,0 +1,41 @@
+"""What a model file says about itself. docs/model-file.md describes each entry."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from cwtloc.inference.familiarity import Familiarity
+
+
+class Confusion(BaseModel, frozen=True):
+    true: str
+    predicted: str
+    scans: int
+    share: float
+
+
+class Estimate(BaseModel, frozen=True):
+    """How the model did on held-out training scans. `how` says how they were chosen."""
+
+    how: str
+    optimistic: bool
+    scans: int
+    metrics: dict[str, float]
+    room_recall: dict[str, float]
+    confusions: list[Confusion]
+
+
+class Metadata(BaseModel, frozen=True):
+    format_version: int
+    cwtloc_version: str
+    task: str
+    access_points: list[str]
+    places: dict[str, list[Any]]
+    frame: dict[str, tuple[float, float]]
+    degrees: bool
+    simulated: bool
+    scans: int
+    familiarity: Familiarity
+    relied_on: list[list[int]]
+    estimate: Estimate | None
+    bluetooth: bool
