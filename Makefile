@@ -12,7 +12,8 @@ STUDIES := search architecture protocol wavelets augmentations order
 SWEEP = $(BIN)/cwtloc train -m hydra/launcher=joblib hydra.launcher.n_jobs=$(WORKERS) $(if $(QUICK),seed=0)
 PAPER_DATA = $(or $(DATA),simulated $(if $(QUICK),,uci library_small))
 
-.PHONY: install demo test lint paper evaluate report accuracy ablation benchmark live $(STUDIES)
+.PHONY: install demo test lint paper evaluate report accuracy ablation benchmark live
+.PHONY: matcher matcher-left-out matcher-scales $(STUDIES)
 
 install: $(READY)
 
@@ -52,6 +53,26 @@ accuracy: $(READY)
 ablation: $(READY)
 	$(SWEEP) study=ablation $(if $(DATA),data=$(DATA)) $(ARGS)
 	$(BIN)/cwtloc report runs/ablation
+
+# glibc would otherwise hand every large tensor back to the system, which doubles a step's time.
+PRETRAIN = MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=1000000000 $(BIN)/cwtloc pretrain $(ARGS)
+SCALES = $(PRETRAIN) steps=2000 'leave_out=[library,mall,tampere]' output=experiments/matcher/scales
+
+matcher: $(READY)
+	$(PRETRAIN) output=cwtloc/estimators/matcher/weights.onnx
+
+matcher-left-out: $(READY)
+	for sites in library,mall uji,robot tampere,wifine,dsi; do \
+	  $(PRETRAIN) "leave_out=[$$sites]" output=experiments/matcher/without-$$(echo $$sites | tr , -).onnx || exit; \
+	done
+
+matcher-scales: $(READY)
+	$(SCALES)/1-alone.onnx 'network.scales=[0]'
+	$(SCALES)/2-alone-and-near.onnx 'network.scales=[0,1]'
+	$(SCALES)/3-all.onnx
+	$(SCALES)/3-all-another-seed.onnx seed=1
+	$(SCALES)/4-all-and-wavelet.onnx network.wavelet=true
+	$(BIN)/python -m experiments.scales
 
 evaluate: $(READY)
 	$(BIN)/cwtloc rescore $(RUNS)

@@ -10,6 +10,7 @@ defaults:
   - augment: awgn
   - model: cnn
   - vote: null
+  - matcher: null
   - training: early_stopping
   - logger: wandb
   - experiment: null
@@ -21,6 +22,8 @@ seed: 0
 ap_order: sorted # or shuffled, similarity
 drop_unsettled: false # leave out APs that were switched on or off during the survey
 headroom_db: null # cap each AP this far above its strongest training reading
+max_age_s: null # on a walked survey, leave out readings this much older than their scan's freshest
+network_pays: null # beside another estimator, the surveys on which the network is trained; null is all
 refit: false # train again with the validation scans, once they have made their choices
 export: false # also write model.onnx
 resume: true # skip a run that finished with the same config, data and code
@@ -35,6 +38,9 @@ decode:
   distance_weight: 0
   top_k: null
   smoothings: [1.0]
+  means: [geometric, arithmetic]
+  squares: false
+  max_validation_scans: 4000
 
 trainer:
   _target_: pytorch_lightning.Trainer

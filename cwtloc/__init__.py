@@ -1,18 +1,18 @@
 """Locate a phone indoors from WiFi signal strengths."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cwtloc.api import evaluate, fit, read, train
     from cwtloc.inference.locator import Locator
 
-__version__ = "0.1.0"
-__all__ = ["Locator"]
+__version__ = "0.2.0"
+__all__ = ["Locator", "evaluate", "fit", "read", "train"]
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `cwtloc --help` does not wait for onnxruntime.
-    if name == "Locator":
-        from cwtloc.inference.locator import Locator
-
-        return Locator
-    raise AttributeError(f"module 'cwtloc' has no attribute {name!r}")
+    # Imported on first use, so that `cwtloc --help` does not wait for pandas or onnxruntime.
+    if name not in __all__:
+        raise AttributeError(f"module 'cwtloc' has no attribute {name!r}")
+    return getattr(importlib.import_module("cwtloc.inference.locator" if name == "Locator" else "cwtloc.api"), name)

@@ -5,25 +5,20 @@ the export calls the same one with a site's tables as constants: there is no sec
 """
 
 import itertools
-import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
-import onnxruntime
+from cwtloc.runtime import Arrays, Session, open_session
 
 OPSET, IR_VERSION = 18, 10
 _END = 2**62
 
-Arrays = dict[str, np.ndarray]
 Values = dict[str, "Value"]
-Session: TypeAlias = onnxruntime.InferenceSession
 
 
 class Graph:
@@ -192,17 +187,6 @@ def concatenate(values: Sequence[Value], axis: int) -> Value:
 def stack(values: Sequence[Value]) -> Value:
     """Along a new last axis."""
     return concatenate([value.new_axis(-1) for value in values], axis=-1)
-
-
-def joined(batches: Sequence[Arrays]) -> Arrays:
-    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
-
-
-def open_session(content: bytes, threads: int = 1) -> Session:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 4
-    return Session(content, options, providers=["CPUExecutionProvider"])
 
 
 def evaluate(formula: Callable[..., Values], arrays: Mapping[str, np.ndarray], **settings: Hashable) -> Arrays:

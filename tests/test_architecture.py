@@ -20,7 +20,7 @@ LAYERS = [
     {"models", "features", "augment"},
     {"wavelets", "inference", "evaluation"},
     {"survey", "graphs"},
-    {"scan", "files", "install"},
+    {"scan", "files", "install", "runtime"},
     {"errors", "identifiers", "text"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
@@ -53,7 +53,7 @@ def test_imports_run_one_way(part):
     assert [names for names in imports if part not in ONLY_IN.get(names[0], {part})] == []
 
 
-def test_using_a_model_imports_no_torch(tmp_path, rooms):
+def test_using_a_model_and_fitting_quickly_import_no_torch(tmp_path, rooms):
     wide_table(rooms).to_csv(tmp_path / "scans.csv", index=False)
     program = """
 import sys, cwtloc, cwtloc.cli.serve
@@ -61,6 +61,8 @@ from cwtloc.cli.main import main
 for command in ("predict", "evaluate"):
     main([command, *sys.argv[1:]])
 cwtloc.Locator.load(sys.argv[1]).locate({})
-assert not {"torch", "hydra", "sklearn"} & set(sys.modules)
+assert not {"torch", "hydra", "sklearn", "onnx"} & set(sys.modules)
+main(["fit", sys.argv[2], "-o", sys.argv[2] + ".onnx", "--quick"])
+assert not {"torch", "sklearn", "pytorch_lightning", "onnxscript"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program, MODEL, tmp_path / "scans.csv"], check=True, capture_output=True)

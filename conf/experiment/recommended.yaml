@@ -1,20 +1,29 @@
 # @package _global_
-# The most accurate method, which `cwtloc fit` runs. docs/choosing-a-method.md has the evidence.
+# The most accurate method, which `cwtloc fit` runs: the matcher, fused with the site's own network.
+# docs/choosing-a-method.md has the evidence.
 defaults:
+  - override /matcher: pretrained
   - override /normalise: power
   - override /features: views
   - override /augment: phone
   - override /model: mlp
-  - override /vote: sorensen
   - override /training: one_cycle
 
 task:
   prefer: [position, point, room]
 drop_unsettled: true
 headroom_db: 10
+max_age_s: 4
 refit: true
+network_pays:
+  _target_: cwtloc.training.network.Worthwhile
+  min_scans: 0
+  max_access_points: 2000
+  tasks: [room, point, position]
 decode:
   softness: 0.35
   least_softness_m: 1.2
   distance_weight: 1
-  smoothings: [1, 0.4, 4]
+  means: [arithmetic]
+  squares: true
+  max_validation_scans: 1000

@@ -1,6 +1,8 @@
 # @package _global_
-# Ablation: without the neighbour vote.
+# Ablation: places scored by the site's own network alone, with neither the matcher nor the vote.
 defaults:
   - recommended
-  - override /vote: null
   - _self_
+
+matcher:
+  shares: [0] # it still gives the radius and the doubt

@@ -6,10 +6,11 @@ hydra:
   sweeper:
     params:
       experiment: >-
-        recommended,recommended_wavelet,recommended_magnitude,recommended_shuffled,
-        recommended_unaugmented,recommended_voteless
+        recommended,matcher,recommended_voteless,recommended_vote,recommended_unaugmented,
+        recommended_wavelet,recommended_magnitude,recommended_shuffled
       data: tampere,library
       seed: 0,1,2
+      matcher.weights: experiments/matcher
       # Shorter than the real thing, and scored before any final fit, to keep the study affordable.
       training.min_steps: 1000
       training.max_steps: 1000

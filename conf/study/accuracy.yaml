@@ -1,11 +1,12 @@
 # @package _global_
-# The recommended model on every public test set.
+# `fit` and `fit --quick` on every public test set, with matcher weights that never saw the site.
 runs_dir: runs/accuracy
 hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      experiment: recommended
-      data: uji,wifine,library,library_later,tampere,uci
+      experiment: recommended,matcher
+      data: uji,wifine,library,library_later,tampere,robot,dsi,mall,uci
       seed: 0,1,2
+      matcher.weights: experiments/matcher
       export: true

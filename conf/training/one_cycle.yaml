@@ -9,6 +9,7 @@ optimizer:
 batch_size: 128
 epochs: 180
 min_steps: 400
-max_steps: 5000
+max_steps: 3000
+provisional_share: 0.25
 one_cycle: true
 balance: true

@@ -45,6 +45,7 @@ def build_parser() -> argparse.ArgumentParser:
     fit = command("fit", "turn a survey into a model")
     fit.add_argument("inputs", nargs="+", metavar="SURVEY", help="files or folders, then any KEY=VALUE overrides")
     fit.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.onnx")
+    fit.add_argument("--quick", action="store_true", help="use the matcher alone: seconds, and no torch")
 
     predict = command("predict", "locate scans, as CSV on standard output")
     predict.add_argument("model", type=Path, metavar="MODEL.onnx")
@@ -82,6 +83,7 @@ def build_parser() -> argparse.ArgumentParser:
     serve.add_argument("--away-after", type=float, default=300, metavar="SECONDS", help="default: %(default)s")
 
     command("train", "run an experiment or a sweep; takes Hydra's overrides and flags")
+    command("pretrain", "make the matcher's weights; takes Hydra's overrides and flags")
 
     report = command("report", "write one HTML page, with figures and tables, from finished runs")
     report.add_argument("runs", type=Path, metavar="RUNS_DIR")
@@ -94,11 +96,9 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _dispatch(arguments: list[str]) -> None:
-    if arguments[:1] == ["train"]:
-        require_training("`cwtloc train`")
-        from cwtloc.cli.train import train
-
-        train(arguments[1:])
+    if arguments[:1] in (["train"], ["pretrain"]):  # Hydra parses their arguments
+        require_training(f"`cwtloc {arguments[0]}`")
+        importlib.import_module(f"cwtloc.cli.{arguments[0]}").run(arguments[1:])
         return
     parser = build_parser()
     options, left_over = parser.parse_known_args(arguments)

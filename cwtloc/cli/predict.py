@@ -3,7 +3,8 @@
 import argparse
 import sys
 
-from cwtloc.cli.surveys import read_for, tell_changes
+from cwtloc import api
+from cwtloc.cli.surveys import reading
 from cwtloc.files import csv_text
 from cwtloc.inference.locator import Locator
 from cwtloc.inference.tracking import track_survey
@@ -11,7 +12,7 @@ from cwtloc.inference.tracking import track_survey
 
 def run(options: argparse.Namespace) -> None:
     locator = Locator.load(options.model)
-    survey = read_for(locator, options.scans, options)
+    survey = api.read(options.scans, model=locator, **reading(options))
     located = locator.locate_all(survey)
     answers = track_survey(locator, survey) if options.track else located.answers()
     places = 8 if locator.metadata.degrees else 3  # about a millimetre
@@ -19,4 +20,4 @@ def run(options: argparse.Namespace) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write(csv_text(answers).encode())
     sys.stdout.buffer.flush()
-    tell_changes(located, survey)
+    api.tell(*located.changes(survey))

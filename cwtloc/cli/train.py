@@ -8,22 +8,18 @@ from pathlib import Path
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
 from cwtloc.cli.hydra_help import help_as_text
 from cwtloc.cli.sweep import JobResult
-from cwtloc.config import naming
 from cwtloc.config.running import run_config
 from cwtloc.config.settings import CONFIG_DIR, plain_errors, resolved
 from cwtloc.errors import UserError
 from cwtloc.evaluation.scores import describe
 from cwtloc.runs import record
 
-# At import, because a launcher's workers name their folders too.
-OmegaConf.register_new_resolver("run_folder", naming.run_folder, replace=True)
 
-
-def train(arguments: list[str]) -> None:
+def run(arguments: list[str]) -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and `plain_errors` words the message
     sys.argv = ["cwtloc train", *arguments]
     with plain_errors(), help_as_text():
@@ -36,9 +32,10 @@ def job(config: DictConfig) -> JobResult:
     folder, error = Path(runtime.runtime.output_dir), None
     try:
         with plain_errors():
-            run, skipped = run_config(resolved(config), runtime, folder)
+            finished, skipped = run_config(resolved(config), runtime, folder)
         print(
-            _summary(run) + skipped * "\n  Finished earlier, so not trained again; resume=false repeats it.", flush=True
+            _summary(finished) + skipped * "\n  Finished earlier, so not trained again; resume=false repeats it.",
+            flush=True,
         )
     except UserError as refusal:
         error = str(refusal)

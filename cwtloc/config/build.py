@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Any
 from cwtloc.config.settings import create
 from cwtloc.errors import UserError
 from cwtloc.estimators.protocol import Estimator
+from cwtloc.fitting.fit import Fit, fit, require_exportable
+from cwtloc.fitting.holdout import hold_out_validation, task_scans
 from cwtloc.fitting.method import Decoding, Method
+from cwtloc.install import require_training
 from cwtloc.survey.survey import Survey
 from cwtloc.survey.tasks import choose_task
 
@@ -31,8 +34,21 @@ def make_experiment(settings: dict[str, Any], survey: Survey | None = None) -> "
     return Experiment(survey, task, rule, make_method(settings))
 
 
+def make_fit(settings: dict[str, Any], survey: Survey) -> Fit:
+    """The config's method fitted on all of a survey, ready to export."""
+    rule, task = create(settings, "split"), make_task(settings, survey)
+    if rule.name == "leaky":
+        raise UserError("split=leaky only shows how an estimate can flatter: use it with `cwtloc train`.")
+    method = make_method(settings)
+    require_exportable(method)
+    return fit(hold_out_validation(task_scans(survey, task), task, rule, method), method)
+
+
 def make_method(settings: dict[str, Any]) -> Method:
-    decoding, augment = create(settings, "decode"), create(settings, "augment")
+    if needs_torch := [group for group in ("model", "vote", "augment") if settings.get(group)]:
+        require_training(f"A method with a {needs_torch[0]}")
+    decoding = create(settings, "decode")
+    augment = create(settings, "augment") if settings.get("augment") else None
     copies = augment if hasattr(augment, "copies") else None
     estimators: dict[str, Estimator] = {}
     if settings.get("model"):
@@ -41,12 +57,14 @@ def make_method(settings: dict[str, Any]) -> Method:
         from cwtloc.estimators.vote import VoteEstimator
 
         estimators["vote"] = VoteEstimator(create(settings, "vote", partial=True), settings["headroom_db"])
+    if settings.get("matcher"):
+        estimators["matcher"] = create(settings, "matcher")
     for name in settings.get("estimators") or {}:
         estimators[name] = create(settings["estimators"], name)
         if not isinstance(estimators[name], Estimator):
             raise UserError(f"estimators.{name} is not a cwtloc.estimators.protocol.Estimator: correct its _target_.")
     plain = {name: settings[name] for name in ("ap_order", "drop_unsettled", "refit", "seed")}
-    return Method(estimators, decoding, copies, **plain)
+    return Method(estimators, decoding, copies, max_age_s=settings.get("max_age_s"), **plain)
 
 
 def _classifier(settings: dict[str, Any], decoding: Decoding, batch_augment: Any) -> Estimator:
@@ -70,7 +88,9 @@ def _classifier(settings: dict[str, Any], decoding: Decoding, batch_augment: Any
     schedule, make_trainer = create(settings, "training"), create(settings, "trainer", partial=True)
     check_device(make_trainer)
     targets = Targets(decoding.softness, decoding.least_softness_m, decoding.distance_weight)
-    return NetworkEstimator(recipe, schedule, targets, make_trainer, batch_augment, decoding.top_k)
+    classes = decoding.max_places if decoding.squares else None
+    worthwhile = create(settings, "network_pays") if settings.get("network_pays") else None
+    return NetworkEstimator(recipe, schedule, targets, make_trainer, batch_augment, decoding.top_k, classes, worthwhile)
 
 
 def _require_one_device(trainer: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """Running what a config describes, unless that was done before."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,14 +8,29 @@ from omegaconf import OmegaConf
 
 from cwtloc.config import naming
 from cwtloc.config.build import make_experiment
-from cwtloc.config.settings import create
+from cwtloc.config.settings import compose_config, create, plain_errors, resolved
+from cwtloc.errors import UserError
 from cwtloc.runs import record
 from cwtloc.runs.identity import fingerprint, method_settings
+from cwtloc.survey.survey import Survey
 
 
-def run_config(settings: dict[str, Any], hydra: Any, folder: Path) -> tuple[record.Run, bool]:
+def run_overrides(overrides: Sequence[str], survey: Survey | None = None) -> record.Run:
+    """One run, without Hydra's command line. `survey` stands in for `data`."""
+    config = compose_config([*overrides, *(["data=file"] if survey else [])], with_hydra=True)
+    if survey:
+        config.data.path = f"a survey given from Python, {survey.digest()}"
+    with plain_errors():
+        if config.hydra.sweeper.params:
+            raise UserError("A study is many runs: use `cwtloc train`, or call cwtloc.train for each.")
+        return run_config(resolved(config), config.hydra, Path(config.hydra.run.dir), survey)[0]
+
+
+def run_config(
+    settings: dict[str, Any], hydra: Any, folder: Path, survey: Survey | None = None
+) -> tuple[record.Run, bool]:
     """The finished run in `folder`, and whether it was there already."""
-    experiment = make_experiment(settings)
+    experiment = make_experiment(settings, survey)
     hashes = fingerprint(settings, experiment.survey)
     finished = record.Run.load(folder) if (folder / record.RECORD).exists() else None
     same = finished and (finished.record.hashes, finished.record.seed) == (hashes, settings["seed"])

@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -50,9 +50,14 @@ def resolved(config: DictConfig) -> dict[str, Any]:
     return migrated(OmegaConf.to_container(own, resolve=True))
 
 
-def compose_settings(overrides: list[str]) -> dict[str, Any]:
+def compose_config(overrides: Sequence[str], with_hydra: bool = False) -> DictConfig:
     with plain_errors(), initialize_config_dir(str(CONFIG_DIR), version_base="1.3"):
-        return resolved(compose("config", overrides))
+        return compose("config", list(overrides), return_hydra_config=with_hydra)
+
+
+def compose_settings(overrides: Sequence[str]) -> dict[str, Any]:
+    with plain_errors():
+        return resolved(compose_config(overrides))
 
 
 def create(settings: dict[str, Any], group: str, partial: bool = False) -> Any:

@@ -4,8 +4,8 @@ import torch
 
 from cwtloc.estimators.modules import FittedModule, Pipeline, Recipe, seed_everything
 from cwtloc.estimators.protocol import Estimator, Examples, Site
-from cwtloc.graphs import Arrays
 from cwtloc.models.classical import Classical
+from cwtloc.runtime import Arrays
 
 
 class ClassicalEstimator(Estimator):

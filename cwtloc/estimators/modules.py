@@ -12,7 +12,8 @@ from torch import Tensor, nn
 
 from cwtloc.errors import require_number
 from cwtloc.estimators.protocol import Effort, Fitted
-from cwtloc.graphs import Arrays, Graph, Value, Values
+from cwtloc.graphs import Graph, Value, Values
+from cwtloc.runtime import Arrays
 
 SCANS_PER_BATCH = 256
 

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from cwtloc.graphs import Arrays, Graph, Value, Values
+from cwtloc.graphs import Graph, Value, Values
+from cwtloc.runtime import Arrays
 from cwtloc.survey.places import Places
 from cwtloc.survey.survey import Survey
 
@@ -30,6 +31,7 @@ class Examples:
         place_of_scan: (scans,) a row of `site.places` for each.
         validation: Held-out scans to choose settings on. There may be none.
         cost: From (validation scans, places) probabilities to the mean cost of their answers.
+        provisional: This fit only serves validation, and another on all the scans follows.
         logger: A Lightning logger for training curves, if the run keeps them.
     """
 
@@ -39,6 +41,7 @@ class Examples:
     validation: Survey
     cost: Callable[[np.ndarray], float]
     seed: int = 0
+    provisional: bool = False
     logger: Any = None
 
     def rssi(self) -> np.ndarray:
@@ -75,6 +78,10 @@ class Fitted(ABC):
         """Its own settings for validation to choose from, the default first."""
         return [self]
 
+    def saw(self, survey_name: str) -> bool:
+        """Whether it was pretrained on the training scans of this public survey."""
+        return False
+
     def add_to(self, graph: Graph, rssi: Value) -> Values:
         """What `score` gives, as part of a model file."""
         raise NotImplementedError
@@ -98,6 +105,10 @@ class Estimator(ABC):
 
     def restore(self, site: Site, state: Arrays) -> Fitted:
         raise NotImplementedError
+
+    def unsuited(self, examples: Examples) -> str | None:
+        """Why it would not pay here, if it would not. It is then skipped, unless no other is left."""
+        return None
 
     def check(self, site: Site) -> None:  # noqa: B027
         """Raise `UserError` for settings that cannot work here, before anything is written."""

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from cwtloc.estimators.modules import FittedModule, Scorer, seed_everything
 from cwtloc.estimators.protocol import Estimator, Examples, Site
-from cwtloc.graphs import Arrays
 from cwtloc.models import NeighbourVote
+from cwtloc.runtime import Arrays
 
 LEAST_VOTE = 1e-4  # what a place gets with no neighbour in it
 PARTIAL_HANDOVER = 1 / 3  # of the others' weight goes to the vote, as a network takes silence for distance

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from cwtloc.files import unguard_cell
+from cwtloc.survey.places import NAMES, Places
 from cwtloc.survey.survey import Survey
 
-NAMES = ("room", "point", "floor", "building")
 # One name on two floors is two places, so a name is right only on the right floor.
 _MUST_MATCH = {
     "building": ("building",),
@@ -18,8 +18,12 @@ _MUST_MATCH = {
 }
 
 
-def prediction_table(survey: Survey, answers: pd.DataFrame) -> pd.DataFrame:
-    """A row per scan: its visit and spot, `true_…` labels, the answers, and `error_m`."""
+def prediction_table(survey: Survey, answers: pd.DataFrame, places: Places | None = None) -> pd.DataFrame:
+    """A row per scan: its visit and spot, `true_…` labels, the answers, and `error_m`.
+
+    An answer in a room without coordinates has no position. Where the scan has one, the error is that of a
+    blind guess: its mean distance to the model's `places`, or else to the survey's scans.
+    """
     table = pd.DataFrame({"visit": survey.visits(), "spot": survey.spots()})
     for name in ("scan", "is_copy"):
         if survey.has(name):
@@ -32,6 +36,10 @@ def prediction_table(survey: Survey, answers: pd.DataFrame) -> pd.DataFrame:
         frame = survey.frame()
         offsets = frame.to_metres(answers[["x", "y"]].to_numpy(float)) - frame.to_metres(survey.coordinates())
         table["error_m"] = np.hypot(*offsets.T)
+        guesses = frame.to_metres(survey.coordinates() if places is None else places.table[["x", "y"]].to_numpy(float))
+        for row in np.flatnonzero(table["error_m"].isna() & table["true_x"].notna()):
+            truth = frame.to_metres(table.loc[row, ["true_x", "true_y"]].to_numpy(float))
+            table.loc[row, "error_m"] = np.nanmean(np.hypot(*(guesses - truth).T))
     return table
 
 

@@ -11,8 +11,12 @@ PERCENTILES = (75, 90, 95)
 CALIBRATION_BINS = 10
 
 
-def score(table: pd.DataFrame) -> dict[str, float]:
-    """Every metric that applies. Shares run from 0 to 1; errors are planar, over all scans."""
+def score(table: pd.DataFrame, counts: bool = False) -> dict[str, float]:
+    """Every metric that applies. Shares run from 0 to 1; errors are planar, over all scans.
+
+    Args:
+        counts: Begin with `n_test` and `n_unknown`.
+    """
     metrics = {f"{name}_accuracy": hits(table, name).mean() for name in NAMES}
     wrong_point, right_room = 1 - hits(table, "point"), hits(table, "room")
     metrics["same_room_error_rate"] = (wrong_point * right_room).mean()
@@ -29,7 +33,11 @@ def score(table: pd.DataFrame) -> dict[str, float]:
         metrics |= {f"p{share}_error_m": placed["error_m"].quantile(share / 100) for share in PERCENTILES}
         metrics["radius_coverage"] = (placed["error_m"] <= placed["radius_m"]).mean()
         metrics["mean_radius_m"] = placed["radius_m"].mean()
-    return {name: float(value) for name, value in metrics.items() if pd.notna(value)}
+        metrics["unplaced_rate"] = placed["x"].isna().mean() or np.nan
+    unknown = table["status"] == "unknown" if "status" in table else pd.Series([], dtype=bool)
+    metrics["unknown_rate"] = unknown.mean()
+    totals = {"n_test": len(table), "n_unknown": int(unknown.sum())} if counts else {}
+    return totals | {name: float(value) for name, value in metrics.items() if pd.notna(value)}
 
 
 def confusion_counts(table: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -82,6 +90,9 @@ def describe(metrics: dict[str, Any]) -> list[str]:
         lines.append(
             f"{'Error':<16}mean {metrics['mean_error_m']:.2f} m, median {metrics['median_error_m']:.2f} m, {tail}"
         )
+    if "unplaced_rate" in metrics:
+        lines.append(f"{'No position':<16}{metrics['unplaced_rate']:.1%} of answers, each scored as a blind guess")
+    if "mean_radius_m" in metrics:
         lines.append(
             f"{'Radius':<16}mean {metrics['mean_radius_m']:.2f} m, holds {metrics['radius_coverage']:.0%} of scans"
         )

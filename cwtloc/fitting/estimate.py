@@ -6,11 +6,16 @@ from cwtloc.evaluation.predictions import hits
 from cwtloc.evaluation.scores import most_confused, per_class, score
 from cwtloc.fitting.fit import Fit
 from cwtloc.inference.metadata import Confusion, Estimate
+from cwtloc.survey.places import place_name
 
 
 def estimate(fit: Fit) -> Estimate | None:
     if (table := fit.validation) is None:
         return None
+    places, validation = fit.model.site.places, fit.side.validation
+    names = [name for name in ("building", "floor", "room") if name in places.table]
+    areas = {place_name(place) for place in places.table[names].to_dict("records")} if names else set()
+    tested = {place_name(place) for place in validation.labels.reindex(columns=names).to_dict("records")}
     recall = {}
     if not np.isnan(hits(table, "room")).all():
         rooms = per_class(table, "room").query("scans > 0")
@@ -22,4 +27,6 @@ def estimate(fit: Fit) -> Estimate | None:
         metrics=score(table),
         room_recall=recall,
         confusions=[Confusion(**cell) for cell in most_confused(table)],
+        untested=sorted(areas - tested),
+        on_surveyed_points=fit.side.on_surveyed_points,
     )

@@ -11,24 +11,22 @@ from cwtloc.errors import UserError
 from cwtloc.files import atomic_path
 from cwtloc.fitting.estimate import estimate
 from cwtloc.fitting.fit import Fit
-from cwtloc.graphs import Arrays, Graph
+from cwtloc.graphs import Graph
 from cwtloc.inference import model_file
-from cwtloc.inference.familiarity import Familiarity, relied_on
+from cwtloc.inference.familiarity import relied_on
 from cwtloc.inference.metadata import Metadata
+from cwtloc.runtime import Arrays
 
 VERIFIED_SCANS = 7
 
 
-def export_model(fit: Fit, path: Path, bluetooth: bool = False) -> model_file.ModelFile:
-    """Write the model atomically, and return it as it opens."""
+def export_model(fit: Fit, path: Path) -> None:
+    content = model_file_of(fit).content
     with atomic_path(path) as scratch:
-        opened = model_content(fit, bluetooth)
-        scratch.write_bytes(opened.content)
-    return opened
+        scratch.write_bytes(content)
 
 
-def model_content(fit: Fit, bluetooth: bool = False) -> model_file.ModelFile:
-    """The model file, in memory."""
+def model_file_of(fit: Fit) -> model_file.ModelFile:
     site = fit.model.site
     rssi = fit.examples.survey.readings(site.access_points, slice(VERIFIED_SCANS))
     rssi = np.concatenate([rssi, np.full_like(rssi[:1], np.nan)])
@@ -40,7 +38,7 @@ def model_content(fit: Fit, bluetooth: bool = False) -> model_file.ModelFile:
         kind = onnx.helper.np_dtype_to_tensor_dtype(example.dtype)
         output.type.CopyFrom(onnx.helper.make_tensor_type_proto(kind, ["scans", *example.shape[1:]]))
     entries = {
-        model_file.METADATA_KEY: json.dumps(_metadata(fit, bluetooth).model_dump(), allow_nan=False),
+        model_file.METADATA_KEY: json.dumps(_metadata(fit).model_dump(), allow_nan=False),
         model_file.CHECKSUM_KEY: model_file.BLANK_CHECKSUM,
     }
     onnx.helper.set_model_props(proto, entries)
@@ -57,9 +55,9 @@ def _verify(opened: model_file.ModelFile, rssi: np.ndarray, expected: Arrays) ->
         raise UserError("The exported model disagrees with the trained one: try another model or feature.")
 
 
-def _metadata(fit: Fit, bluetooth: bool) -> Metadata:
+def _metadata(fit: Fit) -> Metadata:
     site, survey = fit.model.site, fit.examples.survey
-    heard = survey.heard_of(site.access_points)
+    assert fit.model.familiarity is not None
     return Metadata(
         format_version=model_file.FORMAT_VERSION,
         cwtloc_version=cwtloc.__version__,
@@ -69,8 +67,11 @@ def _metadata(fit: Fit, bluetooth: bool) -> Metadata:
         degrees=survey.degrees,
         simulated=survey.simulated,
         scans=int((~survey.labels["is_copy"]).sum()),
-        familiarity=Familiarity.of(heard.counts(), fit.validation_distances),
-        relied_on=relied_on(heard, fit.examples.place_of_scan),
+        familiarity=fit.model.familiarity,
+        relied_on=relied_on(survey.heard_of(site.access_points), fit.examples.place_of_scan),
         estimate=estimate(fit),
-        bluetooth=bluetooth,
+        bluetooth=survey.bluetooth,
+        estimators={name: weight for name, weight in fit.model.fusion.weights.items() if weight},
+        skipped=fit.skipped,
+        max_age_s=fit.model.max_age_s,
     )

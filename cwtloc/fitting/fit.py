@@ -1,6 +1,7 @@
 """Fitting a method to a survey. Every command, run and test goes through `fit`."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from cwtloc.errors import UserError
-from cwtloc.estimators.protocol import Examples, Site
+from cwtloc.estimators.protocol import Examples, Fitted, Site
 from cwtloc.evaluation.predictions import prediction_table
-from cwtloc.fitting.calibration import HeldOut, calibrate
+from cwtloc.fitting.calibration import HeldOut, calibrate, cross_fitted
 from cwtloc.fitting.fusion import Fusion
 from cwtloc.fitting.holdout import TrainingSide, thinned, with_copies
 from cwtloc.fitting.method import Method
 from cwtloc.fitting.model import Model
 from cwtloc.inference.decoder import Decoder
+from cwtloc.inference.familiarity import Familiarity
 from cwtloc.survey.anchors import make_places
 from cwtloc.survey.order import order_access_points
 from cwtloc.survey.survey import Survey
@@ -28,43 +30,72 @@ class Fit:
 
     Attributes:
         examples: What it was finally fitted on.
-        validation: Predictions for the validation scans, made before any refit; None without them.
-        validation_distances: (scans,) how unlike the survey each of those was, if an estimator tells.
+        validation: Predictions for the validation scans, made before any refit, and each with a calibration
+            that other scans chose. None without them.
+        skipped: The estimators that it does without, each with the reason.
     """
 
     model: Model
     side: TrainingSide
     examples: Examples
     seconds: float
-    validation: pd.DataFrame | None = None
-    validation_distances: np.ndarray | None = None
+    validation: pd.DataFrame | None
+    skipped: dict[str, str]
 
 
 def fit(side: TrainingSide, method: Method, logger: Any = None) -> Fit:
     started = time.perf_counter()
-    validation, predictions, distances = thinned(side.validation), None, None
-    examples = replace(make_examples(side.train, validation, side.task, method), logger=logger)
-    model = _fit_estimators(examples, method)
-    if len(validation):
-        held_out = HeldOut.of(model, validation, side.holdout.optimistic)
-        model = calibrate(model, method, held_out)
-        outputs = model.decoder(held_out.fused(model), model.calibration)
-        predictions, distances = (
-            prediction_table(validation, model.site.places.answers(outputs)),
-            outputs.get("distance"),
-        )
+    max_age_s = method.max_age_s if _is_walked(side) else None
+    survey_age_s = max_age_s and max_age_s / 2  # a survey can be stricter: an earlier scan has what it leaves out
+    validation = thinned(side.validation, method.decoding.max_validation_scans).fresh(max_age_s)
+    examples = replace(make_examples(side.train.fresh(survey_age_s), validation, side.task, method), logger=logger)
+    final = examples
     if method.refit and len(side.everything) > len(side.train):
-        examples = make_examples(side.everything, validation.take(np.arange(0)), side.task, method)
-        model = _fit_estimators(examples, method, like=model)
-    return Fit(model, side, examples, time.perf_counter() - started, predictions, distances)
+        examples = replace(examples, provisional=True)
+        final = make_examples(side.everything.fresh(survey_age_s), validation.take(slice(0)), side.task, method)
+    skipped = {name: reason for name, each in method.estimators.items() if (reason := each.unsuited(final))}
+    skipped = skipped if len(skipped) < len(method.estimators) else {}
+    fitted = {name: each.fit(examples) for name, each in method.estimators.items() if name not in skipped}
+    extras, decoder = _extras(fitted, examples), make_decoder(examples.site, method)
+    fusion = Fusion.of({name: method.estimators[name].shares[0] for name in fitted}, method.decoding.means[0])
+    model = Model(examples.site, fitted, fusion, decoder, decoder.uncalibrated("radius_m" in extras), max_age_s)
+
+    predictions = outputs = None
+    if len(validation):
+        held_out = HeldOut.of(model, validation, side)
+        outputs = cross_fitted(model, method, held_out, validation)
+        predictions = prediction_table(validation, model.site.places.answers(outputs), model.site.places)
+        model = calibrate(model, method, held_out)
+        skipped |= dict.fromkeys(fitted.keys() - model.estimators.keys(), "held-out scans did better without it")
+
+    if final is not examples:
+        fitted = {name: method.estimators[name].fit(final, earlier) for name, earlier in model.estimators.items()}
+        model = replace(model, site=final.site, estimators=fitted, decoder=make_decoder(final.site, method))
+    counts = final.survey.heard_of(final.site.access_points).counts()
+    model = replace(model, familiarity=Familiarity.of(counts, final.place_of_scan, outputs, "elsewhere" in extras))
+    return Fit(model, side, final, time.perf_counter() - started, predictions, skipped)
 
 
-def check(side: TrainingSide, method: Method, export: bool) -> None:
-    """Refuse an impossible request, before anything is trained or written."""
-    if export and (names := [name for name, estimator in method.estimators.items() if not estimator.exports]):
-        raise UserError(
-            f"Only networks export to ONNX, not kNN, trees or this {names[0]}: drop export=true or use model=mlp."
-        )
+def _extras(fitted: Mapping[str, Fitted], examples: Examples) -> set[str]:
+    """The names of what the estimators give."""
+    rssi = examples.survey.readings(examples.site.access_points, slice(1))
+    return {name for each in fitted.values() for name in each.score(rssi)}
+
+
+def _is_walked(side: TrainingSide) -> bool:
+    """Whether readings have ages, and a stale one would have been heard at another position."""
+    survey = side.everything
+    return side.task == "position" and survey.heard.ages_s is not None and survey.spots().max() > len(survey) / 2
+
+
+def require_exportable(method: Method) -> None:
+    if names := [name for name, estimator in method.estimators.items() if not estimator.exports]:
+        what = "kNN or trees" if names[0] == "model" else f"the estimator {names[0]!r}"
+        raise UserError(f"Only networks and the matcher export to ONNX, not {what}: drop export=true or use model=mlp.")
+
+
+def check(side: TrainingSide, method: Method) -> None:
+    """Refuse settings that cannot work, before anything is trained or written."""
     site = make_examples(side.train, side.validation, side.task, method).site
     for estimator in method.estimators.values():
         estimator.check(site)
@@ -80,7 +111,7 @@ def make_examples(recorded: Survey, validation: Survey, task: str, method: Metho
     if not heard:
         raise UserError(f"No access point is heard in the training scans of {recorded.name}: check its readings.")
     survey = with_copies(recorded, method)
-    places, place_of_scan = make_places(survey, task, method.decoding.max_places)
+    places, place_of_scan = make_places(survey, task, None if method.decoding.squares else method.decoding.max_places)
     if method.drop_unsettled:
         unsettled = set(unsettled_access_points(recorded, place_of_scan[: len(recorded)]))
         heard = [name for name in heard if name not in unsettled]
@@ -92,14 +123,3 @@ def make_examples(recorded: Survey, validation: Survey, task: str, method: Metho
         return float(decoder.costs(outputs, places.truth(validation)).mean())
 
     return Examples(site, survey, place_of_scan, validation, cost, method.seed)
-
-
-def _fit_estimators(examples: Examples, method: Method, like: Model | None = None) -> Model:
-    """With `like`, an earlier model on fewer scans, what its validation chose is kept."""
-    decoder = make_decoder(examples.site, method)
-    if like is not None:
-        fitted = {name: method.estimators[name].fit(examples, earlier) for name, earlier in like.estimators.items()}
-        return Model(examples.site, fitted, like.fusion, decoder, like.calibration)
-    fitted = {name: estimator.fit(examples) for name, estimator in method.estimators.items()}
-    fusion = Fusion.of({name: method.estimators[name].shares[0] for name in fitted})
-    return Model(examples.site, fitted, fusion, decoder, decoder.uncalibrated())

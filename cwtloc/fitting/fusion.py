@@ -1,7 +1,10 @@
 """One set of scores from several estimators'.
 
-Besides `probabilities`, an estimator may give these, each (scans,):
+Besides `probabilities`, an estimator may give these, each (scans,) but for the first:
 
+- `shift_m`: (scans, 2) to add to the position, which may then lie beyond the surveyed places.
+- `radius_m`: the distance from its position that holds the truth nine times in ten.
+- `elsewhere`: the chance that the scan was taken somewhere never surveyed.
 - `least`: what its probabilities count as at the least in a geometric mean, where one zero would veto a place.
 - `handover`: the share of the others' weight that it takes over for this scan.
 - `distance`: how unlike the survey the scan is, from 0 to 1.
@@ -15,10 +18,11 @@ from operator import add
 import numpy as np
 from pydantic import BaseModel
 
-from cwtloc.graphs import Arrays, Graph, Values, evaluate
+from cwtloc.graphs import Graph, Values, evaluate
+from cwtloc.runtime import Arrays
 
 TINY = 1e-12
-_PASSED_ON = ("distance",)
+_PASSED_ON = ("radius_m", "elsewhere", "distance")
 
 
 class Fusion(BaseModel, frozen=True):
@@ -28,7 +32,7 @@ class Fusion(BaseModel, frozen=True):
     arithmetic: bool = False
 
     @classmethod
-    def of(cls, shares: Mapping[str, float | None], arithmetic: bool = False) -> "Fusion":
+    def of(cls, shares: Mapping[str, float | None], mean: str) -> "Fusion":
         """Estimators without a share of their own divide what the others leave."""
         takers = [name for name, share in shares.items() if share is None]
         left = max(0.0, 1 - sum(share or 0 for share in shares.values())) / max(1, len(takers))
@@ -36,7 +40,8 @@ class Fusion(BaseModel, frozen=True):
         total = sum(weights.values())
         even = 1 / len(weights)
         return cls(
-            weights={name: each / total if total else even for name, each in weights.items()}, arithmetic=arithmetic
+            weights={name: each / total if total else even for name, each in weights.items()},
+            arithmetic=mean == "arithmetic",
         )
 
     def __call__(self, scores: Mapping[str, Arrays]) -> Arrays:
@@ -74,6 +79,9 @@ def _fuse(values: Values, count: int, arithmetic: int) -> Values:
             probabilities = (probabilities + (TINY if least is None else least.new_axis(1))).log()
         terms.append(weight * probabilities)
     fused = {"probabilities": reduce(add, terms) if arithmetic else reduce(add, terms).softmax()}
+    shifts = [weight * values[key] for number, weight in enumerate(weights) if (key := f"shift_m_{number}") in values]
+    if shifts:
+        fused["shift_m"] = reduce(add, shifts)
     for name, number in product(_PASSED_ON, range(count)):  # from the last that gives it
         if f"{name}_{number}" in values:
             fused[name] = values[f"{name}_{number}"]

@@ -11,7 +11,7 @@ from cwtloc.survey.splits import FEWEST_SPOTS_TO_SPARE, Holdout, SplitRule
 from cwtloc.survey.survey import Survey, merge
 from cwtloc.survey.tasks import labelled_for
 
-MAX_VALIDATION_SCANS = 4000
+REVISITED_SHARE = 0.8
 WITHHELD_SHARE = 0.2
 # Withheld points would fill the tail of the errors, so for the radius they count as a quarter, not half.
 WITHHELD_RADIUS_WEIGHT = 1 / 3
@@ -33,6 +33,14 @@ class TrainingSide:
     holdout: Holdout
     recorded_scans: int
 
+    @property
+    def on_surveyed_points(self) -> bool:
+        """Whether positions are validated almost only where training scans stood."""
+        if self.task != "position" or not self.validation.has("x"):
+            return False
+        held_out, trained = (each.coordinates() @ [1, 1j] for each in (self.validation, self.train))
+        return bool(np.isin(held_out[~np.isnan(held_out)], trained).mean() > REVISITED_SHARE)
+
 
 def with_copies(survey: Survey, method: Method) -> Survey:
     """The survey followed by its augmented copies. A leaky split's survey already has them."""
@@ -50,9 +58,9 @@ def task_scans(survey: Survey, task: str) -> Survey:
     return labelled_for(replace(survey, labels=labels), task)
 
 
-def thinned(survey: Survey) -> Survey:
+def thinned(survey: Survey, most: int) -> Survey:
     """Evenly spaced scans, few enough to score again and again."""
-    return survey.take(np.arange(0, len(survey), max(1, math.ceil(len(survey) / MAX_VALIDATION_SCANS))))
+    return survey.take(np.arange(0, len(survey), max(1, math.ceil(len(survey) / most))))
 
 
 def hold_out_test(survey: Survey, task: str, rule: SplitRule, method: Method) -> tuple[Survey, Survey, Holdout]:

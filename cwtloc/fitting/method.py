@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from cwtloc.errors import UserError, require_count, require_number
+from cwtloc.errors import UserError, require_choice, require_count, require_number
 from cwtloc.estimators.protocol import Estimator
+
+MEANS = ("geometric", "arithmetic")
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,10 @@ class Decoding:
         distance_weight: For positions, the weight in the loss of the mean position's error, in spreads.
         top_k: Answer with the weighted mean of this many likeliest places.
         smoothings: What validation may choose from for the median's smoothing, in spacings.
+        means: What it may choose from for fusing estimators, the default first.
+        squares: Cut walks into squares of a few scans each, however many that makes. A network still
+            has at most `max_places` classes.
+        max_validation_scans: More are thinned, since they are scored again and again.
     """
 
     max_places: int = 1024
@@ -27,11 +33,17 @@ class Decoding:
     distance_weight: float = 0.0
     top_k: int | None = None
     smoothings: tuple[float, ...] = (1.0,)
+    means: tuple[str, ...] = MEANS
+    squares: bool = False
+    max_validation_scans: int = 4000
 
     def __post_init__(self) -> None:
         require_count("decode.max_places", self.max_places, least=2)
         for name in ("softness", "least_softness_m", "distance_weight"):
             require_number(f"decode.{name}", getattr(self, name), least=0)
+        require_count("decode.max_validation_scans", self.max_validation_scans)
+        for mean in self.means or [None]:
+            require_choice("each of decode.means", mean, MEANS)
         if self.top_k is not None:
             require_count("decode.top_k", self.top_k)
         for smoothing in self.smoothings:
@@ -46,6 +58,7 @@ class Method:
         estimators: By name. Their scores are fused.
         copies: An augmentation that appends altered copies of the training scans.
         drop_unsettled: Leave out APs that were switched on or off during the survey.
+        max_age_s: On a walked survey, a reading this much older than its scan's freshest was heard elsewhere.
         refit: After validation has made its choices, fit again on its scans too.
     """
 
@@ -54,11 +67,14 @@ class Method:
     copies: Any = None
     ap_order: str = "sorted"
     drop_unsettled: bool = False
+    max_age_s: float | None = None
     refit: bool = False
     seed: int = 0
 
     def __post_init__(self) -> None:
         require_count("seed", self.seed, least=0)
         require_number("seed", self.seed, most=2**32 - 1)
+        if self.max_age_s is not None:
+            require_number("max_age_s", self.max_age_s, above=0)
         if not self.estimators:
-            raise UserError("This method has no estimator left: keep a model, such as model=mlp.")
+            raise UserError("This method has no estimator left: add matcher=pretrained or a model.")

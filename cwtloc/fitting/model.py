@@ -8,8 +8,10 @@ import pandas as pd
 
 from cwtloc.estimators.protocol import Fitted, Site
 from cwtloc.fitting.fusion import Fusion
-from cwtloc.graphs import Arrays, Graph, Value, Values, joined
+from cwtloc.graphs import Graph, Value, Values
 from cwtloc.inference.decoder import Calibration, Decoder
+from cwtloc.inference.familiarity import Familiarity
+from cwtloc.runtime import Arrays, joined
 from cwtloc.survey.survey import Survey
 
 SCANS_PER_BATCH = 256
@@ -18,15 +20,19 @@ ANSWER_OUTPUTS = ("place", "position", "confidence", "radius_m")
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """`familiarity` is None until fitting ends, and in checkpoints of format 1."""
+
     site: Site
     estimators: Mapping[str, Fitted]
     fusion: Fusion
     decoder: Decoder
     calibration: Calibration
+    max_age_s: float | None = None
+    familiarity: Familiarity | None = None
 
     def run(self, rssi: np.ndarray) -> Arrays:
         """From (scans, access_points) dBm, NaN where unheard, to the model file's outputs."""
-        scores = {name: fitted.score(rssi) for name, fitted in self.estimators.items()}
+        scores = {name: scores_of(fitted, rssi) for name, fitted in self.estimators.items()}
         return self.decoder(self.fusion(scores), self.calibration)
 
     def add_to(self, graph: Graph, rssi: Value) -> Values:
@@ -35,11 +41,24 @@ class Model:
         return self.decoder.add_to(graph, self.fusion.add_to(graph, scores), self.calibration)
 
     def outputs(self, survey: Survey, names: tuple[str, ...] = ANSWER_OUTPUTS) -> Arrays:
-        batches = map(self.run, dense_batches(survey, self.site))
-        return joined([{name: outputs[name] for name in names} for outputs in batches])
+        """What a `Locator` of this model would give."""
+        survey, batches, start = survey.fresh(self.max_age_s), [], 0
+        counts = survey.heard.counts()
+        for rssi in dense_batches(survey, self.site):
+            outputs, known = self.run(rssi), (~np.isnan(rssi)).sum(axis=1)
+            if self.familiarity is not None:
+                outputs = self.familiarity.judge(outputs, known, counts[start : start + len(rssi)] - known)
+            batches.append({name: outputs[name] for name in (*names, "ok") if name in outputs})
+            start += len(rssi)
+        return joined(batches)
 
     def answers(self, survey: Survey) -> pd.DataFrame:
         return self.site.places.answers(self.outputs(survey))
+
+
+def scores_of(fitted: Fitted, rssi: np.ndarray) -> Arrays:
+    """In the single precision that the formulas take, whatever a user's estimator gives."""
+    return {name: np.asarray(values, np.float32) for name, values in fitted.score(rssi).items()}
 
 
 def dense_batches(survey: Survey, site: Site) -> Iterator[np.ndarray]:

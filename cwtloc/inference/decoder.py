@@ -6,13 +6,17 @@ from functools import cached_property
 import numpy as np
 from pydantic import BaseModel
 
-from cwtloc.graphs import Arrays, Graph, Value, Values, evaluate, joined
+from cwtloc.graphs import Graph, Value, Values, evaluate
+from cwtloc.runtime import Arrays, joined
 from cwtloc.survey.places import Places, Truth
 
 TINY = 1e-12
 MEDIAN_STEPS = 4
-MEDIAN_PLACES = 96
+MEAN_WITHIN_RADII = 4.0  # an estimator with its own radius was trained for the mean, so only far places are outliers
 WRONG_FLOOR_M = 4.0  # what a wrong floor costs when choosing: about one storey
+# A survey of a few points cannot show how far the site reaches, so a pretrained radius is widened:
+# by a quarter at six points, and hardly at all past fifty.
+FEW_PLACES, FEW_PLACES_POWER = 6, 0.3
 CELLS_PER_PASS = 2**20  # scans × places
 
 
@@ -30,6 +34,9 @@ class Calibration(BaseModel, frozen=True):
     radius_scale: float = 1.5
     radius_offset_m: float
 
+    def with_(self, **changes: float) -> "Calibration":
+        return Calibration(**dict(self) | changes)
+
 
 @dataclass(frozen=True, eq=False)
 class Decoder:
@@ -44,8 +51,13 @@ class Decoder:
     anywhere: bool
     top_k: int | None = None
 
-    def uncalibrated(self) -> Calibration:
-        return Calibration(smoothing_m=self.places.spacing_m, radius_offset_m=self.places.spacing_m)
+    def uncalibrated(self, own_radius: bool = False) -> Calibration:
+        """`own_radius`: an estimator gives a radius of its own, in place of the spread."""
+        spacing_m = self.places.spacing_m
+        if own_radius:
+            sparseness = 1 + FEW_PLACES / max(FEW_PLACES, self.places.located.sum())
+            return Calibration(smoothing_m=spacing_m, radius_scale=sparseness**FEW_PLACES_POWER, radius_offset_m=0)
+        return Calibration(smoothing_m=spacing_m, radius_offset_m=spacing_m)
 
     def __call__(self, scores: Arrays, calibration: Calibration | None = None) -> Arrays:
         """Decode what an estimator or a fusion scored. docs/model-file.md describes each output."""
@@ -73,7 +85,6 @@ class Decoder:
             "anywhere": self.anywhere,
             "top_k": min(self.top_k or 0, len(places)),
             "partly_located": bool(places.located.any() and not places.located.all()),
-            "likeliest": min(MEDIAN_PLACES, len(places)),
         }
 
     def _tables(self, calibration: Calibration) -> Arrays:
@@ -91,7 +102,7 @@ class Decoder:
         }
 
 
-def _decode(values: Values, anywhere: int, top_k: int, partly_located: int, likeliest: int) -> Values:
+def _decode(values: Values, anywhere: int, top_k: int, partly_located: int) -> Values:
     probabilities, floors, labels = values["probabilities"], values["floors"], values["labels"]
     by_floor = probabilities.sum_by(floors, values["floor_count"])
     by_label = probabilities.sum_by(labels, values["label_floors"].size())
@@ -110,8 +121,6 @@ def _decode(values: Values, anywhere: int, top_k: int, partly_located: int, like
         weights = weights * values["located"]
         weights = weights * ((by_label + TINY) / (weights.sum_by(labels, by_label.size(1)) + TINY)).take(labels, axis=1)
     weights = floors.equals(floor).where(weights, 0.0)
-    kept, columns = weights.top(likeliest)
-    weights = kept.sum_by(columns, labels.size())
     weights, positions = weights / (weights.sum(1) + TINY), values["positions"]
     if top_k:
         shares, chosen = weights.top(top_k)
@@ -119,13 +128,21 @@ def _decode(values: Values, anywhere: int, top_k: int, partly_located: int, like
     elif anywhere:
         # Weiszfeld's steps. Smoothing makes it a mean among close places, which reaches
         # between them, and leaves it a median among far ones, which ignores outliers.
-        position = weights @ positions
+        position, smoothing = weights @ positions, values["smoothing_m"] ** 2.0
+        if "radius_m" in values:
+            smoothing = smoothing + (MEAN_WITHIN_RADII * values["radius_m"]).new_axis(1) ** 2.0
         for _ in range(MEDIAN_STEPS):
-            pull = weights / (_squared_distances(position, positions) + values["smoothing_m"] ** 2.0).sqrt()
+            pull = weights / (_squared_distances(position, positions) + smoothing).sqrt()
             position = pull @ positions / (pull.sum(1) + TINY)
     else:
         position = positions[place.reshape(-1)]
     spread = (weights * _squared_distances(position, positions).sqrt()).sum(1, keep=False)
+    if "radius_m" in values:
+        spread = spread.maximum(values["radius_m"])
+    if anywhere and "shift_m" in values:
+        position = position + values["shift_m"]
+    if "elsewhere" in values:
+        calibrated = calibrated * (1.0 - values["elsewhere"].new_axis(1))
     return {
         "probabilities": probabilities,
         "label_probabilities": calibrated,
@@ -134,7 +151,7 @@ def _decode(values: Values, anywhere: int, top_k: int, partly_located: int, like
         "position": position,
         "confidence": calibrated.take_each(label).reshape(-1),
         "radius_m": values["radius_scale"] * (spread + values["radius_offset_m"]),
-        **({"distance": values["distance"]} if "distance" in values else {}),
+        **{name: values[name] for name in ("elsewhere", "distance") if name in values},
     }
 
 

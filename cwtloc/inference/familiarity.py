@@ -2,17 +2,21 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
+from cwtloc.runtime import Arrays
 from cwtloc.survey.places import Places, place_name
 from cwtloc.survey.readings import Readings
 
 ENOUGH_READINGS = 3
 USUAL_SHARE = 0.2
 LEAST_STRANGE_DISTANCE = 0.85
+# Where this share of a place's usual APs is missing and as large a share is new, it may as well be the same
+# routers in another building. Confidence falls to a half between the two.
+REPLACED_SHARES = (0.2, 0.35)
 RELIABLE_SHARE = 0.8  # a place relies on an AP that it hears this often …
 RELIED_ON_PER_PLACE = 5  # … and that is among its strongest
 SCANS_TO_MISS = 8  # an AP has gone once this many scans should have heard it and none did
@@ -25,26 +29,42 @@ class Familiarity:
     Attributes:
         fewest_known: A scan must hear this many of the survey's APs,
         few_known: and this many if most of what it hears is new,
-        max_distance: and its nearest training scan must be within this Sørensen distance.
+        max_distance: and its `distance` from the survey must be at most this.
+        usual_counts: How many APs a scan hears at each place. Models of format 1 have none.
     """
 
     fewest_known: int
     few_known: int
     max_distance: float
+    usual_counts: list[float] = field(default_factory=list)
 
     @classmethod
-    def of(cls, counts: np.ndarray, held_out_distances: np.ndarray | None) -> Self:
-        """From (scans,) how many APs each training scan heard, and held-out scans' nearest distances."""
+    def of(cls, counts: np.ndarray, place_of_scan: np.ndarray, held_out: Arrays | None, doubts: bool) -> Self:
+        """From (scans,) how many APs each training scan heard, and the outputs for held-out scans.
+
+        Args:
+            doubts: The model knows how little one or two readings tell, so it may answer from them.
+        """
+        usual_counts = np.bincount(place_of_scan, counts) / np.bincount(place_of_scan)
         counts = counts[counts > 0]
         fewest = int(np.clip(math.ceil(np.percentile(counts, 5) / 2), 1, ENOUGH_READINGS))
-        usual = 0.0 if held_out_distances is None else float(np.percentile(held_out_distances, 95))
-        few = max(fewest, math.ceil(USUAL_SHARE * np.median(counts)))
-        return cls(fewest, few, max(LEAST_STRANGE_DISTANCE, (1 + usual) / 2))
+        few = max(fewest, math.ceil(USUAL_SHARE * np.percentile(counts, 10 if doubts else 50)), 2)
+        usual = float(np.percentile(held_out["distance"], 95)) if held_out and "distance" in held_out else 0.0
+        farthest = max(LEAST_STRANGE_DISTANCE, (1 + usual) / 2)
+        return cls(1 if doubts else fewest, few, farthest, usual_counts.round(1).tolist())
 
-    def accepts(self, known: Any, new: Any, distance: Any) -> Any:
-        """For one scan's numbers, or for arrays of them."""
+    def judge(self, outputs: Arrays, known: np.ndarray, new: np.ndarray) -> Arrays:
+        """The model's outputs with `ok` added, given (scans,) how many known and new APs each scan heard."""
         enough = (known >= self.fewest_known) & ((known >= self.few_known) | (known >= new))
-        return enough & (distance <= self.max_distance)
+        outputs = outputs | {"ok": enough & (outputs.get("distance", 0) <= self.max_distance)}
+        if not self.usual_counts or not new.any():
+            return outputs
+        missing = 1 - known / np.maximum([self.usual_counts[place] for place in outputs["place"]], 1)
+        trust = np.interp(np.minimum(missing, new / np.maximum(known + new, 1)), REPLACED_SHARES, (1, 0.5))
+        return outputs | {
+            "confidence": outputs["confidence"] * trust,
+            "label_probabilities": outputs["label_probabilities"] * trust[:, None],
+        }
 
 
 def relied_on(heard: Readings, place_of_scan: np.ndarray) -> list[list[int]]:

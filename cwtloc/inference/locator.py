@@ -9,15 +9,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from cwtloc.graphs import Arrays, joined
+from cwtloc.files import atomic_path
 from cwtloc.inference.familiarity import gone_access_points
-from cwtloc.inference.model_file import INPUT, ModelFile, open_model
-from cwtloc.scan import clean_readings
+from cwtloc.inference.model_file import INPUT, ModelFile, check_destination, open_model
+from cwtloc.runtime import Arrays, joined
+from cwtloc.scan import clean_readings, fresh_readings
 from cwtloc.survey.places import NAMES
 from cwtloc.survey.readings import Readings
 from cwtloc.survey.survey import Survey
+from cwtloc.text import counted, listed
 
-SCANS_PER_BATCH = 4  # the neighbour vote's working memory grows with the batch
+SCANS_PER_BATCH = 4  # working memory grows with the batch
+ANOTHER_SITE_SHARE = 0.5
 _ANSWER_OUTPUTS = ("place", "position", "confidence", "radius_m")
 
 
@@ -28,7 +31,8 @@ class Fix:
     What the model does not know is None, and so is every place when `status` is `unknown`.
 
     Attributes:
-        confidence: The probability that the finest label given (point, room or floor) is right.
+        confidence: The chance that the finest label given (point, room or floor) is right. It allows
+            for being somewhere never surveyed.
         radius_m: The true position is within this distance nine times in ten.
         known_access_points, new_access_points: How many heard APs the survey had, and did not have.
         probabilities: (places,) one for each row of `Locator.places.table`.
@@ -69,6 +73,24 @@ class Located:
         answers = self.guesses.where(known)
         return answers.assign(confidence=answers["confidence"].fillna(0), status=self.guesses["status"])
 
+    def changes(self, survey: Survey) -> Iterator[str]:
+        """How the scans differ from the survey that the model learnt, in sentences."""
+        unknown, new = int((self.guesses["status"] == "unknown").sum()), self.new_access_points
+        if new:
+            yield f"Ignored {counted(len(new), 'new access point')} that the model does not know: {listed(new, 3)}."
+        if unknown > ANOTHER_SITE_SHARE * len(survey) and survey.heard_access_points():
+            yield (
+                f"{unknown:,} of {len(survey):,} scans share too little with the model's survey: {survey.name} "
+                "seems to come from another site, or to name its access points differently."
+            )
+            return
+        if unknown:
+            yield f"{unknown:,} of {len(survey):,} scans are unknown: empty, or too unlike the survey."
+        if self.gone:
+            areas = sorted({area for relying in self.gone.values() for area in relying})
+            yield f"{len(self.gone):,} access points that the survey relied on have gone: {listed(self.gone, 20)}."
+            yield f"Survey these again: {listed(areas, 20)}."
+
 
 class Locator:
     """A loaded model. It is safe to share between threads.
@@ -79,6 +101,7 @@ class Locator:
 
     def __init__(self, model: ModelFile) -> None:
         self._session, self.metadata, self.places = model.session, model.metadata, model.places
+        self._content = model.content
         self.access_points: tuple[str, ...] = tuple(self.metadata.access_points)
         self._columns = {name: column for column, name in enumerate(self.access_points)}
         self._outputs = [output.name for output in self._session.get_outputs()]
@@ -91,13 +114,28 @@ class Locator:
     def load(cls, path: str | os.PathLike[str], threads: int = 1) -> Self:
         return cls(open_model(Path(path), threads))
 
-    def locate(self, scan: Mapping[str, float]) -> Fix:
-        """Locate one scan, given as `{identifier: dBm}` for the APs that it heard."""
-        return self.locate_each([scan])[0]
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file, whole or not at all."""
+        check_destination(Path(path))
+        with atomic_path(Path(path)) as scratch:
+            scratch.write_bytes(self._content)
 
-    def locate_each(self, scans: Sequence[Mapping[str, float]]) -> list[Fix]:
+    def locate(self, scan: Mapping[str, float], ages_s: Mapping[str, float] | None = None) -> Fix:
+        """Locate one scan, given as `{identifier: dBm}` for the APs that it heard.
+
+        Args:
+            ages_s: `{identifier: seconds}` since each was heard, if the scanner tells.
+        """
+        return self.locate_each([scan], [ages_s])[0]
+
+    def locate_each(
+        self, scans: Sequence[Mapping[str, float]], ages_s: Sequence[Mapping[str, float] | None] | None = None
+    ) -> list[Fix]:
         """What `locate` gives for each scan, with less overhead for each."""
-        cleaned = [clean_readings(scan) for scan in scans]
+        cleaned = [
+            fresh_readings(clean_readings(scan), ages, self.metadata.max_age_s)
+            for scan, ages in zip(scans, ages_s or [None] * len(scans), strict=True)
+        ]
         known = [
             sorted((self._columns[name], dbm) for name, dbm in each.items() if name in self._columns)
             for each in cleaned
@@ -108,16 +146,16 @@ class Locator:
 
     def fixes(self, survey: Survey) -> Iterator[Fix]:
         """What `locate` gives for each scan of a survey, in order."""
-        return self._fixes(survey.heard_of(self.access_points), survey.heard.counts())
+        return self._fixes(*self._heard(survey))
 
     def locate_all(self, survey: Survey) -> Located:
         """Locate every scan of a survey, matching APs by identifier."""
-        batches = self._batches(survey.heard_of(self.access_points), survey.heard.counts())
+        batches = self._batches(*self._heard(survey))
         outputs = joined([{name: batch[name] for name in (*_ANSWER_OUTPUTS, "ok")} for batch in batches])
         heard = survey.heard_access_points()
         relied = [[self.access_points[column] for column in columns] for columns in self.metadata.relied_on]
         return Located(
-            self.places.answers(outputs).assign(status=np.where(outputs["ok"], "ok", "unknown")),
+            self.places.answers(outputs),
             [name for name in heard if name not in self._columns],
             gone_access_points(relied, self.places, outputs["place"][outputs["ok"]], set(heard)),
         )
@@ -126,6 +164,10 @@ class Locator:
         """The room, point, floor and building behind an entry of `Fix.label_probabilities`."""
         return self._names[self._place_of_label[label]]
 
+    def _heard(self, survey: Survey) -> tuple[Readings, np.ndarray]:
+        survey = survey.fresh(self.metadata.max_age_s)
+        return survey.heard_of(self.access_points), survey.heard.counts()
+
     def _batches(self, heard: Readings, counts: np.ndarray) -> Iterator[Arrays]:
         """The one path to an answer. `counts` is (scans,) how many APs each heard, new ones included."""
         for start in range(0, len(heard), SCANS_PER_BATCH):
@@ -133,8 +175,7 @@ class Locator:
             batch = heard.take(rows)
             outputs = dict(zip(self._outputs, self._session.run(None, {INPUT: batch.dense()}), strict=True))
             known, new = batch.counts(), counts[rows] - batch.counts()
-            ok = self.metadata.familiarity.accepts(known, new, outputs.get("distance", 0))
-            yield outputs | {"known": known, "new": new, "ok": ok}
+            yield self.metadata.familiarity.judge(outputs, known, new) | {"known": known, "new": new}
 
     def _fixes(self, heard: Readings, counts: np.ndarray) -> Iterator[Fix]:
         for outputs in self._batches(heard, counts):

@@ -15,7 +15,12 @@ class Confusion(BaseModel, frozen=True):
 
 
 class Estimate(BaseModel, frozen=True):
-    """How the model did on held-out training scans. `how` says how they were chosen."""
+    """How the model did on held-out training scans. `how` says how they were chosen.
+
+    Attributes:
+        untested: Rooms, or else floors, that none of those scans was in.
+        on_surveyed_points: They stood where training scans stood, which flatters a position's error.
+    """
 
     how: str
     optimistic: bool
@@ -23,9 +28,13 @@ class Estimate(BaseModel, frozen=True):
     metrics: dict[str, float]
     room_recall: dict[str, float]
     confusions: list[Confusion]
+    untested: list[str] = []
+    on_surveyed_points: bool = False
 
 
 class Metadata(BaseModel, frozen=True):
+    """The entries with defaults are those that format 1 lacks."""
+
     format_version: int
     cwtloc_version: str
     task: str
@@ -39,3 +48,6 @@ class Metadata(BaseModel, frozen=True):
     relied_on: list[list[int]]
     estimate: Estimate | None
     bluetooth: bool
+    estimators: dict[str, float] = {}
+    skipped: dict[str, str] = {}
+    max_age_s: float | None = None

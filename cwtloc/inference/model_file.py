@@ -2,17 +2,18 @@
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from cwtloc.errors import UserError
-from cwtloc.graphs import Session, open_session
 from cwtloc.inference.metadata import Metadata
+from cwtloc.runtime import Session, open_session
 from cwtloc.survey.places import Places
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA_KEY = "cwtloc"
 INPUT = "rssi"
 MAX_MODEL_BYTES = 2**30
@@ -37,6 +38,15 @@ class ModelFile:
     session: Session
     metadata: Metadata
     places: Places
+
+
+def check_destination(path: Path) -> None:
+    """Refuse a path that a model cannot be written to, or that holds something else."""
+    if path.is_dir() or (path.exists() and path.suffix.lower() != ".onnx"):
+        raise UserError(f"{path} exists and is not a model: give the model a name that ends in .onnx.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise UserError(f"Cannot write in {folder}: give the model a path in a folder that you can write to.")
 
 
 def open_model(path: Path, threads: int = 1) -> ModelFile:

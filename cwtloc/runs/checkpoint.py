@@ -1,5 +1,6 @@
 """A run's `model.ckpt`: tensors and plain values only."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from cwtloc.fitting.fusion import Fusion
 from cwtloc.fitting.method import Method
 from cwtloc.fitting.model import Model
 from cwtloc.inference.decoder import Calibration
+from cwtloc.inference.familiarity import Familiarity
 from cwtloc.survey.places import Places
 
 CHECKPOINT_FORMAT = 2
@@ -31,6 +33,8 @@ def save_checkpoint(model: Model, path: Path) -> None:
         },
         "fusion": model.fusion.model_dump(),
         "calibration": model.calibration.model_dump(),
+        "max_age_s": model.max_age_s,
+        "familiarity": model.familiarity and asdict(model.familiarity),
     }
     with atomic_path(path) as scratch:
         torch.save(content, scratch)
@@ -48,7 +52,8 @@ def load_checkpoint(path: Path, method: Method) -> Model:
             raise UserError(f"Its estimator {name!r} stores no state, so it cannot answer again: train again.")
         fitted[name] = method.estimators[name].restore(site, {key: values.numpy() for key, values in state.items()})
     fusion, calibration = Fusion(**content["fusion"]), Calibration(**content["calibration"])
-    return Model(site, fitted, fusion, make_decoder(site, method), calibration)
+    familiarity = Familiarity(**content["familiarity"]) if content.get("familiarity") else None
+    return Model(site, fitted, fusion, make_decoder(site, method), calibration, content.get("max_age_s"), familiarity)
 
 
 def _from_format_1(state: dict[str, torch.Tensor]) -> dict[str, Any]:

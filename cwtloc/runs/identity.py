@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import cwtloc
+from cwtloc.estimators.matcher.weights import weight_files
 from cwtloc.runs.record import Hashes
 from cwtloc.survey.survey import Survey
 
@@ -57,12 +58,10 @@ def fingerprint(settings: dict[str, Any], survey: Survey) -> Hashes:
 
 
 def code_digest(settings: dict[str, Any]) -> str:
-    """A hash of cwtloc's own code and weights, and of the code behind users' `_target_`s."""
-    files = {
-        path
-        for path in _PACKAGE.rglob("*")
-        if path.suffix in (".py", ".onnx") and path.relative_to(_PACKAGE).parts[0] not in _NEUTRAL_PACKAGES
-    }
+    """A hash of cwtloc's own code, of the code behind users' `_target_`s, and of any matcher's weights."""
+    files = {path for path in _PACKAGE.rglob("*.py") if path.relative_to(_PACKAGE).parts[0] not in _NEUTRAL_PACKAGES}
+    if settings.get("matcher"):
+        files.update(weight_files(settings["matcher"].get("weights")))
     for target in _targets([[settings.get(key) for key in CASE_KEYS], method_settings(settings)]):
         top = target.partition(".")[0]
         if top != "cwtloc" and top not in _LIBRARIES:

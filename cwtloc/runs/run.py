@@ -1,6 +1,6 @@
 """One run: split, fit, test, and write the folder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 from cwtloc.evaluation.predictions import prediction_table
 from cwtloc.evaluation.scores import score
 from cwtloc.fitting.export import export_model
-from cwtloc.fitting.fit import Fit, check, fit
+from cwtloc.fitting.fit import Fit, check, fit, require_exportable
 from cwtloc.fitting.holdout import hold_out_test, hold_out_validation
 from cwtloc.fitting.method import Method
 from cwtloc.runs import record
@@ -39,7 +39,9 @@ class PreparedRun:
         task, rule, method = experiment.task, experiment.rule, experiment.method
         training, self.test, self.holdout = hold_out_test(experiment.survey, task, rule, method)
         self.side = hold_out_validation(training, task, rule, method)
-        check(self.side, method, export)
+        if export:
+            require_exportable(method)
+        check(self.side, method)
 
     def execute(
         self,
@@ -53,7 +55,11 @@ class PreparedRun:
         case = f"{survey.name}, {experiment.task}, split {experiment.rule.name}"
         with log.open(folder, Dashboard(method.name, case, experiment.method.seed, method.choices, settings)) as logger:
             fitted = fit(side, experiment.method, logger)
-            predictions = prediction_table(self.test, fitted.model.answers(self.test))
+            predictions = prediction_table(self.test, fitted.model.answers(self.test), fitted.model.site.places)
+            holdout = self.holdout
+            official = self.test.has("part") and (self.test.labels["part"] == "test").all()
+            if not official and any(each.saw(survey.name) for each in fitted.model.estimators.values()):
+                holdout = replace(holdout, how=f"{holdout.how}, which the matcher's pretraining saw", optimistic=True)
             metrics = {
                 "n_train": side.recorded_scans,
                 "n_validation": int((~side.validation.labels["is_copy"]).sum()) if len(side.validation) else 0,
@@ -62,7 +68,7 @@ class PreparedRun:
                 **_validation_metrics(fitted.validation, experiment.task),
                 "simulated": survey.simulated,
                 "leaky": experiment.rule.name == "leaky",
-                "optimistic": self.holdout.optimistic,
+                "optimistic": holdout.optimistic,
             }
             samples = sample_features(fitted.model, experiment.method, side.train)
             save_checkpoint(fitted.model, folder / record.CHECKPOINT)
@@ -83,8 +89,8 @@ class PreparedRun:
             task=experiment.task,
             split=record.SplitFacts(
                 name=experiment.rule.name,
-                how=self.holdout.how,
-                optimistic=self.holdout.optimistic,
+                how=holdout.how,
+                optimistic=holdout.optimistic,
                 settings=settings["split"],
             ),
             budget=_budget(fitted),
@@ -122,4 +128,5 @@ def _validation_metrics(predictions: pd.DataFrame | None, task: str) -> dict[str
 def predict_again(experiment: Experiment, folder: Path) -> pd.DataFrame:
     """A finished run's test predictions, from its checkpoint."""
     _, test, _ = hold_out_test(experiment.survey, experiment.task, experiment.rule, experiment.method)
-    return prediction_table(test, load_checkpoint(folder / record.CHECKPOINT, experiment.method).answers(test))
+    model = load_checkpoint(folder / record.CHECKPOINT, experiment.method)
+    return prediction_table(test, model.answers(test), model.site.places)

@@ -98,14 +98,15 @@ class Places:
         return Truth(numbers(LABEL_NAMES, self.labels), numbers(FLOOR_NAMES, self.floors), metres)
 
     def answers(self, outputs: Mapping[str, np.ndarray]) -> pd.DataFrame:
-        """A row per scan of the decoder's outputs: `fields`, then confidence and radius."""
+        """A row per scan of the decoder's outputs: `fields`, then confidence, radius and any status."""
         place = outputs["place"]
         answers = self.table.iloc[place].reset_index(drop=True)
         known = np.where(self.has_position[place], 1.0, np.nan)
         if "x" in answers:
             answers[["x", "y"]] = self.frame.from_metres(outputs["position"]) * known[:, None]
+        status = {"status": np.where(outputs["ok"], "ok", "unknown")} if "ok" in outputs else {}
         return answers[self.fields].assign(
-            confidence=outputs["confidence"].astype(float), radius_m=outputs["radius_m"] * known
+            confidence=outputs["confidence"].astype(float), radius_m=outputs["radius_m"] * known, **status
         )
 
     def to_json(self) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Holding scans out: once for the test set, and again, by the same rule, for validation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ RULES = ("auto", "official", "visit", "device", "point", "random", "leaky")
 DOMINANT_SHARE = 0.9  # a label with this much in one visit has, in effect, a single visit
 KEPT_SHARE = 0.3  # of each label's scans, training keeps at least this much
 COVERED_SHARE = 0.7  # of a held-out visit, at least this much lies in rooms that training keeps
+NOTABLE_SHARE = 0.01  # of all scans
 STRETCHES = 20
 FEWEST_SPOTS_TO_SPARE = 10  # with fewer positions, training needs them all
 
@@ -64,7 +65,11 @@ class SplitRule:
         """The validation part of the training side. It is empty if there are too few scans."""
         if self.uses_official_validation(training_side):
             return Holdout(_part(training_side, "validation"), "the official validation set")
-        return self._hold_out(training_side, task, self.validation_share)
+        holdout = self._hold_out(training_side, task, self.validation_share)
+        rooms = training_side.rooms()
+        # A room that training lost would make the model look far worse than it will be.
+        lost = ~np.isin(rooms, rooms[~holdout.mask]) & (np.bincount(rooms)[rooms] >= NOTABLE_SHARE * len(rooms))
+        return replace(holdout, mask=holdout.mask & ~lost)
 
     def uses_official_validation(self, survey: Survey) -> bool:
         return self.name in ("auto", "official") and bool(_part(survey, "validation").any())
@@ -125,7 +130,7 @@ def _whole_groups(
     mask = np.zeros(len(groups), bool)
     members = list(pd.Series(groups).groupby(groups).indices.values())
     members = [members[number] for number in rng.permutation(len(members))]
-    # The second pass overshoots the target only to test classes that the first one missed.
+    # The second pass overshoots the target only if the first found too little, or missed some classes.
     for first_pass in (True, False):
         for rows in members:
             held = len(groups) - left.sum()
@@ -133,7 +138,7 @@ def _whole_groups(
                 wanted = held + len(rows) / 2 <= target
             else:
                 untested = (left == totals)[classes[rows]].mean() > 0.5
-                wanted = untested and (held == 0 or held + len(rows) <= 2 * target)
+                wanted = held < target / 2 or (untested and held + len(rows) <= 2 * target)
             if mask[rows[0]] or not wanted:
                 continue
             remaining = left - np.bincount(classes[rows], minlength=len(totals))

@@ -36,6 +36,7 @@ class Survey:
         degrees: `x` is longitude and `y` is latitude, instead of both being metres.
         plan: Walls, room outlines and AP positions for drawing, in the survey's coordinates.
         notes: What the reader has to tell about the file.
+        bluetooth: Bluetooth readings were read too, so a model of it needs them.
     """
 
     heard: Readings
@@ -46,6 +47,7 @@ class Survey:
     degrees: bool
     plan: dict[str, Any] | None
     notes: tuple[str, ...]
+    bluetooth: bool
 
     def __init__(
         self,
@@ -58,6 +60,7 @@ class Survey:
         plan: dict[str, Any] | None = None,
         notes: tuple[str, ...] = (),
         *,
+        bluetooth: bool = False,
         heard: Readings | None = None,
     ) -> None:
         # `replace(survey, rssi=…)` passes the old `heard` too, so `rssi` wins.
@@ -78,7 +81,7 @@ class Survey:
         if untyped := [label for label, dtype in labels.dtypes.items() if label in TEXT_LABELS and dtype != "str"]:
             labels = labels.astype(dict.fromkeys(untyped, "str"))
         vars(self).update(heard=heard, access_points=access_points, labels=labels, name=name)
-        vars(self).update(simulated=simulated, degrees=degrees, plan=plan, notes=notes)
+        vars(self).update(simulated=simulated, degrees=degrees, plan=plan, notes=notes, bluetooth=bluetooth)
 
     @property
     def rssi(self) -> np.ndarray:

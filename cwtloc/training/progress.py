@@ -13,7 +13,7 @@ class Progress(pl.Callback):
         self.title = title
 
     def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        self.bar = tqdm(desc=self.title, total=trainer.max_steps, unit="step", leave=False, mininterval=1)
+        self.bar = tqdm(desc=self.title, total=trainer.max_steps, unit="step", leave=False, mininterval=1, disable=None)
 
     def on_train_batch_end(self, *args: Any, **kwargs: Any) -> None:
         self.bar.update()

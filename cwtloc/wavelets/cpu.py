@@ -32,11 +32,11 @@ def magnitudes_from_heard(signal: Tensor, table: Tensor) -> Tensor:
     for start in range(0, len(signal), scans):
         part = signal[start : start + scans]
         heard = part != 0
-        columns, levels = heard.nonzero()[:, 1].contiguous(), part[heard]
+        columns, strengths = heard.nonzero()[:, 1].contiguous(), part[heard]
         counts = heard.sum(dim=1)
         starts = counts.cumsum(dim=0) - counts
         # One row at a time, so that its block of the table is reused across scans.
         for row, block in enumerate(table):
-            pairs = functional.embedding_bag(columns, block, starts, mode="sum", per_sample_weights=levels)
+            pairs = functional.embedding_bag(columns, block, starts, mode="sum", per_sample_weights=strengths)
             np.abs(pairs.numpy().view(np.complex64), out=result[start : start + scans, row])
     return torch.from_numpy(result)

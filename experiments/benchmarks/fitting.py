@@ -1,49 +1,85 @@
-"""`cwtloc fit` on a flat and on UJIIndoorLoc, and how quickly the results answer."""
+"""`cwtloc fit` both ways on a flat and on UJIIndoorLoc, and how quickly the results answer."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.neighbors import KNeighborsRegressor
 from threadpoolctl import threadpool_limits
 
 from cwtloc import Locator
 from cwtloc.survey import public
+from cwtloc.survey.survey import Survey
 from experiments.benchmarks.measuring import Result, run_cwtloc, side_by_side
 from experiments.benchmarks.synthetic import long_table
-from experiments.peers import levels
+from experiments.peers import strengths
 
 SCANS = 200
 
 
-def against_knn(locator: Locator) -> Result:
-    survey = public.uji()
-    train, test = (survey.take((survey.labels["part"] == part).to_numpy()) for part in ("train", "test"))
-    names = list(survey.access_points)
+def each(locate: Callable[[Any], object], scans: Iterable[Any]) -> None:
+    for scan in scans:
+        locate(scan)
+
+
+def against_knn(locators: dict[str, Locator], train: Survey, test: Survey) -> Iterator[Result]:
+    names = list(train.access_points)
     # Euclidean on float32 is scikit-learn's quickest kNN; the Sørensen one that scores best is far slower.
-    knn = KNeighborsRegressor(13, algorithm="brute").fit(levels(train, names), train.coordinates())
-    rows = levels(test, names)[:SCANS, None]
+    knn = KNeighborsRegressor(13, algorithm="brute").fit(strengths(train, names), train.coordinates())
+    rows = strengths(test, names)[:SCANS, None]
     scans = [{names[column]: float(rssi[column]) for column in np.flatnonzero(rssi <= 0)} for rssi in test.rssi[:SCANS]]
-    with threadpool_limits(1):
-        times = side_by_side(
-            {"Locator": lambda: list(map(locator.locate, scans)), "kNN": lambda: list(map(knn.predict, rows))}
+    for how, locator in locators.items():
+        with threadpool_limits(1):
+            times = side_by_side(
+                {"Locator": partial(each, locator.locate, scans), "kNN": partial(each, knn.predict, rows)},
+                rounds=3,
+            )
+        detail = "; ".join(f"{name}: {1e3 * seconds / SCANS:.2f} ms" for name, seconds in times.items())
+        yield Result(
+            f"one locate on uji, after {how}", times["kNN"] / times["Locator"], "× faster", least=5, detail=detail
         )
-    detail = "; ".join(f"{name}: {1e3 * seconds / SCANS:.2f} ms" for name, seconds in times.items())
-    return Result("Locator.locate, one scan, uji", times["kNN"] / times["Locator"], "× faster", least=5, detail=detail)
+
+
+def flat(folder: Path) -> Iterator[Result]:
+    survey, model = folder / "flat.csv", folder / "flat.onnx"
+    table = long_table(300, 6, 60, heard=40)
+    table.assign(room=table["x"].astype(str) + table["y"].astype(str)).drop(columns=["x", "y"]).to_csv(
+        survey, index=False
+    )
+    times = side_by_side(
+        {
+            "fit": lambda: run_cwtloc("fit", survey, "-o", model, "--quick"),
+            "inspect": lambda: run_cwtloc("inspect", survey),
+        },
+        rounds=5,
+    )
+    what, detail = "a simulated flat of 300 scans and 60 APs", f"{times['fit']:.2f} s against {times['inspect']:.2f} s"
+    yield Result(f"fit --quick, {what}", times["fit"] / times["inspect"], "× inspect's time", most=4, detail=detail)
+    yield Result("fit, that flat", run_cwtloc("fit", survey, "-o", model)[0], "s", most=30)
+    yield Result("predict, that flat's file", run_cwtloc("predict", model, survey)[0], "s", most=2)
 
 
 def run(folder: Path) -> Iterator[Result]:
-    flat, model = folder / "flat.csv", folder / "model.onnx"
-    table = long_table(300, 6, 60, heard=40)
-    table.assign(room=table["x"].astype(str) + table["y"].astype(str)).drop(columns=["x", "y"]).to_csv(
-        flat, index=False
-    )
-    yield Result("fit, a simulated flat of 300 scans and 60 APs", run_cwtloc("fit", flat, "-o", model)[0], "s", most=30)
-    yield Result("predict, that flat's file", run_cwtloc("predict", model, flat)[0], "s", most=2)
+    yield from flat(folder)
+    survey, uji = folder / "uji.csv", public.uji()
+    survey.write_bytes(public.UJI.read("training")["trainingData.csv"].getvalue())
+    train, test = (uji.take((uji.labels["part"] == part).to_numpy()) for part in ("train", "test"))
+    models = {"fit --quick": folder / "quick.onnx", "fit": folder / "full.onnx"}
 
-    (folder / "uji.csv").write_bytes(public.UJI.read("training")["trainingData.csv"].getvalue())
-    seconds, memory = run_cwtloc("fit", folder / "uji.csv", "-o", model)
+    quick = run_cwtloc("fit", survey, "-o", models["fit --quick"], "--quick")[0]
+    table, started = strengths(train, list(train.access_points)), time.perf_counter()
+    # With the square root of the APs at each split, as scikit-learn's classifier has it; its regressor is far slower.
+    ExtraTreesRegressor(200, max_features="sqrt").fit(table, train.coordinates())
+    trees = time.perf_counter() - started
+    detail = f"the whole command {quick:.1f} s; the trees' fit alone {trees:.1f} s"
+    yield Result("fit --quick, uji", quick / trees, "× 200 extra trees' time", most=1, detail=detail)
+
+    seconds, memory = run_cwtloc("fit", survey, "-o", models["fit"])
     yield Result("fit, uji", seconds, "s", most=600)
     yield Result("fit, uji, memory", memory, "GB", most=4)
-    yield Result("the uji model's size", model.stat().st_size / 1e6, "MB", most=25)
-    yield against_knn(Locator.load(model))
+    yield Result("the uji model's size", models["fit"].stat().st_size / 1e6, "MB", most=25)
+    yield from against_knn({how: Locator.load(path) for how, path in models.items()}, train, test)

@@ -11,7 +11,7 @@ SCANS, POINTS, ACCESS_POINTS = 200_000, 1000, 2000
 
 def run(folder: Path) -> Iterator[Result]:
     model, scans = folder / "model.onnx", folder / "scans.csv"
-    run_cwtloc("fit", write_long(scans, 6000, POINTS, ACCESS_POINTS), "-o", model, "training.max_steps=50")
+    run_cwtloc("fit", write_long(scans, 6000, POINTS, ACCESS_POINTS), "-o", model, "--quick")
     for layout, write in (("long", write_long), ("wide", write_wide)):
         (small, _), (large, memory) = (
             run_cwtloc("predict", model, write(scans, count, POINTS, ACCESS_POINTS)) for count in (SCANS // 10, SCANS)

@@ -47,7 +47,7 @@ async def load(address: str, scans: list[dict[str, float]], seconds: int) -> tup
 def run(folder: Path) -> Iterator[Result]:
     site, survey = simulated.Site(), simulated.simulate()
     survey.labels.join(pd.DataFrame(survey.rssi, columns=survey.access_points)).to_csv(folder / "s.csv", index=False)
-    run_cwtloc("fit", folder / "s.csv", "-o", folder / "m.onnx", "training.max_steps=200")
+    run_cwtloc("fit", folder / "s.csv", "-o", folder / "m.onnx", "--quick")
     scans = [heard(site, rssi) for rssi in survey.rssi]
     options = ("--model", str(folder / "m.onnx"), "--family", "simulated")
     with running_server(str(folder / "server"), *options) as (address, process):

@@ -23,7 +23,7 @@ function drawDevices() {
   const cards = state.live.devices.map((device) => ({
     name: device.name,
     location: device.status === "unknown" ? "unknown" : device.location,
-    confidence: device.status === "ok" && `${percent(device.confidence)} sure`,
+    confidence: device.status === "ok" && (device.room ?? device.floor ?? device.building) !== null && `${percent(device.confidence)} sure`,
     detail: [device.room && levelName(device), device.radius_m !== null && `±${device.radius_m.toFixed(1)} m`, age(device.age_s)],
     colour: device.status === "ok" ? colourOf(device) : "#8b96a1",
   }));

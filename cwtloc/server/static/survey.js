@@ -24,7 +24,8 @@ function estimateText(estimate) {
     error !== undefined && `mean error ${error.toFixed(1)} m`,
   ];
   const caveat = estimate.optimistic ? " This is optimistic: survey again on another day." : "";
-  return `On ${count(estimate.scans, "scan")} (${estimate.how}): ${parts.filter(Boolean).join(", ")}.${caveat}`;
+  const untested = estimate.untested.length ? ` Not tested: ${estimate.untested.join(", ")}.` : "";
+  return `On ${count(estimate.scans, "scan")} (${estimate.how}): ${parts.filter(Boolean).join(", ")}.${untested}${caveat}`;
 }
 
 function roomRow({ room, scans, visits, need, recall }) {

@@ -156,4 +156,4 @@ def read_train_and_test(
     for part, paths in (("train", as_list(path)), ("test", as_list(test_path))):
         for file in read_files([Path(item).expanduser() for item in paths], options) if paths else []:
             parts.append(replace(file.survey, labels=file.survey.labels.assign(part=part)))
-    return replace(combine(parts), name=Path(as_list(path)[0]).name)
+    return replace(combine(parts), name=Path(as_list(path)[0]).name, bluetooth=bluetooth)

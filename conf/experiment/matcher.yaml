@@ -1,0 +1,15 @@
+# @package _global_
+# The matcher alone, which `cwtloc fit --quick` runs. It trains nothing and needs no torch.
+defaults:
+  - override /matcher: pretrained
+  - override /model: null
+  - override /augment: null
+
+task:
+  prefer: [position, point, room]
+drop_unsettled: true
+max_age_s: 4
+refit: true
+decode:
+  squares: true
+  max_validation_scans: 1000

@@ -1,0 +1,93 @@
+"""The matcher behind the estimators' protocol."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import onnx
+
+from cwtloc.errors import require_number
+from cwtloc.estimators.matcher.radio_map import make_radio_map
+from cwtloc.estimators.matcher.retrieval import EVIDENCE, retrieve
+from cwtloc.estimators.matcher.weights import Weights, choose_weights, weight_files
+from cwtloc.estimators.protocol import Estimator, Examples, Fitted, Site
+from cwtloc.graphs import Graph, Value, Values, evaluate
+from cwtloc.runtime import Arrays, joined
+
+SCANS_PER_PASS = 8  # working memory grows with scans × cells
+LEAST_CHANCE = 1e-4  # for a place that missed the shortlist
+CAUTION = 0.3  # added to the log odds of being elsewhere, since a confident wrong room is the worse mistake
+
+
+class Matcher(Estimator):
+    """Scores places with a pretrained network, from tables of how each place sounds.
+
+    Args:
+        shares: As `Estimator` has them.
+        weights: A file from `cwtloc pretrain`, or a folder of them. By default, those that ship.
+    """
+
+    exports = True
+
+    def __init__(self, weights: str | None = None, shares: Sequence[float | None] = (None,)) -> None:
+        for share in shares:
+            require_number("each of matcher.shares", share or 0, least=0, most=1)
+        self.weights, self.shares = weights, shares
+
+    def check(self, site: Site) -> None:
+        for file in weight_files(self.weights):
+            Weights.parse(file.read_bytes(), file)
+
+    def fit(self, examples: Examples, like: Fitted | None = None) -> "FittedMatcher":
+        site, recorded = examples.site, ~examples.survey.labels["is_copy"].to_numpy()
+        survey = examples.survey if recorded.all() else examples.survey.take(recorded)
+        tables = make_radio_map(
+            survey.heard_of(site.access_points),
+            site.places.frame.to_metres(survey.coordinates()),
+            survey.visits(),
+            examples.place_of_scan[recorded],
+            site.places,
+            site.task,
+            np.random.default_rng(examples.seed),
+        )
+        return FittedMatcher(
+            tables | {"place_count": np.array([len(site.places)])}, choose_weights(self.weights, survey.name)
+        )
+
+    def restore(self, site: Site, state: Arrays) -> "FittedMatcher":
+        tables = {name: table for name, table in state.items() if name != "weights"}
+        return FittedMatcher(tables, Weights.parse(state["weights"].tobytes(), "The checkpoint"))
+
+
+class FittedMatcher(Fitted):
+    def __init__(self, tables: Arrays, weights: Weights) -> None:
+        self.tables, self.weights = tables, weights
+
+    def score(self, rssi: np.ndarray) -> Arrays:
+        passes = (rssi[start : start + SCANS_PER_PASS] for start in range(0, len(rssi), SCANS_PER_PASS))
+        return joined(
+            [evaluate(_match, {**self.tables, "rssi": part}, weights=self.weights.content) for part in passes]
+        )
+
+    def add_to(self, graph: Graph, rssi: Value) -> Values:
+        return _match({**graph.constants(self.tables), "rssi": rssi}, self.weights.content)
+
+    def state(self) -> Arrays:
+        return {**self.tables, "weights": np.frombuffer(self.weights.content, np.uint8)}
+
+    def saw(self, survey_name: str) -> bool:
+        return self.weights.saw(survey_name)
+
+
+def _match(values: Values, weights: bytes) -> Values:
+    evidence = retrieve(values)
+    match = values["rssi"].graph.call(onnx.load_from_string(weights), {name: evidence[name] for name in EVIDENCE})
+    places = values["cell_places"][evidence["candidates"]]
+    elsewhere = (match["elsewhere"] + CAUTION).op("Sigmoid")
+    return {
+        "probabilities": match["logits"].softmax().sum_by(places, values["place_count"]),
+        "least": 0.0 * elsewhere + LEAST_CHANCE,
+        "elsewhere": elsewhere,
+        "radius_m": match["log_radius"].op("Exp"),
+        "shift_m": match["shift"],
+        "distance": evidence["distance"],
+    }

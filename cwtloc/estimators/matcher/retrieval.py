@@ -1,0 +1,145 @@
+"""From a scan and a site's tables to the evidence that the matcher's network weighs.
+
+The evidence names no AP and no room, which is why the weights carry over to other sites.
+"""
+
+import numpy as np
+
+from cwtloc.estimators.matcher.radio_map import CANDIDATES, EVENNESS, RADIOS
+from cwtloc.estimators.matcher.radios import FLOOR_DBM, SPAN_DB
+from cwtloc.estimators.matcher.ridge import ridge_scores
+from cwtloc.graphs import Value, Values, concatenate, stack
+
+EVIDENCE = ("statistics", "radios", "cells", "geometry", "site")
+TEMPERATURE = 0.05  # of a Sørensen distance
+KERNEL_WIDTH = 0.03
+LEADING_CELLS = 8
+PARTIAL_SHARE = 0.5  # of the usual number of radios: a scan that heard fewer may match on those alone
+PARTIAL_STRETCH = 1.8  # such a match comes cheaply, so it must be closer to count as much
+RIDGE_PULL = 0.05
+TINY = 1e-9
+
+
+def retrieve(values: Values) -> Values:
+    """From `rssi`, (scans, access_points) dBm with NaN where unheard, and the tables of `make_radio_map`.
+
+    Returns:
+        statistics: (scans, CANDIDATES, 3 scales, RADIOS, 3): the rate, mean and spread of `radio_map.py`.
+        radios, cells, geometry, site: (scans, RADIOS, 6), (scans, CANDIDATES, 17), (scans, CANDIDATES, 4) and
+            (scans, 10). `cwtloc/models/evidence.py` names their columns.
+        candidates: (scans, CANDIDATES) cell numbers, likeliest first.
+        distance: (scans,) from the scan to the first of them: 0 if alike, 1 if they share nothing.
+    """
+    strengths = _strengths(values)
+    scans, size = strengths.size(), values["cell_facts"].size()
+    count = (strengths > 0.0).floats().sum(1)
+    distances, likeness = _distances(strengths, values)
+    overall = (distances[0] + distances[1] + distances[2]) / 3.0
+    on_heard = (distances[3] + distances[4]) * (PARTIAL_STRETCH / 2)
+    score = (count < PARTIAL_SHARE * values["usual_count"]).where(overall.minimum(on_heard), overall)
+
+    ridge = ridge_scores(strengths, values)
+    cell = values["cell_places"].positions().minimum(values["cell_count"] - 1)
+    closeness, named = ridge.take(cell, axis=1), ridge.take(cell + values["cell_count"], axis=1)
+    closeness = closeness / closeness.max(1).maximum(1e-3)
+    filler = 1.0 - values["cell_facts"].take(0, axis=1)
+    merit, candidates = (RIDGE_PULL * closeness - score - 10.0 * filler).top(CANDIDATES)
+
+    leading = candidates.part(0, LEADING_CELLS)
+    shares = (merit.part(0, LEADING_CELLS) / TEMPERATURE).softmax().new_axis(2)
+    usual = (values["usual_strengths"][leading].floats() * shares).reshape(0, -1)
+    expected = usual.sum_by(values["usual_radios"][leading].reshape(0, -1), strengths.size(1))
+    weight, radios = (strengths > 0.0).where(strengths.maximum(expected) + 0.05, 0.8 * expected).top(RADIOS)
+
+    own_radios = stack([strengths.take_each(radios), expected.take_each(radios), (weight > 0.02).floats()])
+    picked = [each.take_each(candidates) for each in (*distances, closeness, named)]
+    own_cells = stack([merit, _typical_distance(likeness, candidates), *picked])
+    site = [ridge.part(-2), values["ridge_used"].expand(scans, 1), (count + 1.0).log() - 3.0]
+    return {
+        "statistics": _pooled(radios, candidates, size, values),
+        "radios": concatenate([own_radios, values["radio_facts"][radios]], axis=2),
+        "cells": concatenate([values["cell_facts"][candidates], own_cells], axis=2),
+        "geometry": values["cell_geometry"][candidates],
+        "site": concatenate([*site, values["site_facts"].expand(scans, 1)], axis=1),
+        "candidates": candidates,
+        "distance": score.min(1, keep=False),
+    }
+
+
+def _strengths(values: Values) -> Value:
+    """(scans, radios) as `radio_strengths` gives for a survey."""
+    rssi, radios = values["rssi"], values["radio_facts"].size()
+    heard = rssi > 2 * FLOOR_DBM  # false for NaN
+    sums = heard.where((rssi - FLOOR_DBM).maximum(1.0) / SPAN_DB, 0.0).sum_by(values["radio_of_ap"], radios)
+    return sums / heard.floats().sum_by(values["radio_of_ap"], radios).maximum(1.0)
+
+
+def _blocks(name: str, radios: Value, values: Values) -> tuple[Value, Value, Value]:
+    """The blocks of (n,) radios' lists: (blocks,) which of the n each belongs to, its rows, and its values."""
+    starts = values[f"{name}_starts"]
+    first = starts[radios]
+    lengths = starts[radios + 1] - first
+    begins = lengths.op("CumSum", 0, exclusive=1)
+    marks = lengths.zeros(lengths.sum(0)).added_at(begins, (lengths > 0).floats())
+    owners = marks.op("CumSum", 0).integers() - 1
+    blocks = owners.positions() + (first - begins)[owners]
+    return owners, values[f"{name}_rows"][blocks].integers(), values[f"{name}_values"][blocks].floats()
+
+
+def _distances(strengths: Value, values: Values) -> tuple[list[Value], Value]:
+    """Five (scans, cells) Sørensen distances, reading only the radios that a scan heard.
+
+    They are to a cell's nearest reference, to its mean, and to the means around it; then the first two
+    again, over the heard radios alone. Σ|a − b| = Σa + Σb − 2Σmin(a, b). With them comes (scans, slots, cells)
+    half of one minus the distance to each reference, which is 0 for an empty slot.
+    """
+    powers = strengths * strengths
+    scales = (powers.sum(1) + TINY) ** -EVENNESS
+    # The first radio is always read, so that no tensor is empty when nothing was heard.
+    always = values["radio_facts"].positions().equals(0)
+    pairs = (strengths > 0.0).op("Or", always).op("NonZero")
+    scan, radio = pairs[0], pairs[1]
+    owners, references, theirs = _blocks("reference", radio, values)
+    theirs = theirs.reshape(0, -1)
+    own = powers.reshape(-1)[scan * powers.size(1) + radio][owners].new_axis(1)
+    scan = scan[owners]
+    width = values["reference_sums"].size()
+    slots = ((scan * width).new_axis(1) + references).reshape(-1)
+
+    def summed(amounts: Value) -> Value:
+        return amounts.zeros(powers.size() * width).added_at(slots, amounts.reshape(-1)).reshape(-1, width)
+
+    shared = summed((own * scales[scan]).minimum(theirs * values["reference_scales"][references]))
+    overall = shared / (values["reference_sums"] + (powers.sum(1) * scales + TINY))
+    on_heard = summed(own.minimum(theirs)) / (summed(theirs * (own > 0.0).floats()) + (powers.sum(1) + TINY))
+    overall, on_heard = (each.reshape(0, -1, values["cell_facts"].size()) for each in (overall, on_heard))
+    nearest = [1.0 - 2.0 * each.max(1, keep=False) for each in (overall, on_heard)]
+    mean = [1.0 - 2.0 * each.take(0, axis=1) for each in (overall, on_heard)]
+    around = (mean[0].take(values["close_cells"], axis=1) * values["close_weights"]).sum(2, keep=False)
+    return [nearest[0], mean[0], around, nearest[1], mean[1]], overall
+
+
+def _typical_distance(likeness: Value, candidates: Value) -> Value:
+    """(scans, CANDIDATES) a soft minimum over each candidate's references, which one lucky scan cannot win."""
+    own = likeness.op("GatherElements", candidates.new_axis(1).expand(1, likeness.size(1), 1), axis=2)
+    filled = (own > 0.0).floats()
+    density = ((own * (2 / KERNEL_WIDTH)).op("Exp") * filled).sum(1, keep=False) / (filled.sum(1, keep=False) + TINY)
+    return 1.0 - KERNEL_WIDTH * density.maximum(1.0).log()
+
+
+def _pooled(radios: Value, candidates: Value, size: Value, values: Values) -> Value:
+    """The chosen radios' statistics at the candidates, alone and pooled with their neighbours'."""
+    owners, cells, entries = _blocks("statistic", radios.reshape(-1), values)
+    rate, mean, spread = (entries.take(index, axis=2) for index in range(3))
+    moments = stack([rate, rate * mean, rate * (mean * mean + spread * spread)])
+    scan = owners / RADIOS
+    slots = ((scan * size).new_axis(1) + cells) * (3 * RADIOS) + (3 * (owners - scan * RADIOS)).new_axis(1)
+    table = moments.zeros(radios.size() * size * (3 * RADIOS))
+    table = table.added_at((slots.new_axis(2) + np.arange(3)).reshape(-1), moments.reshape(-1)).reshape(-1, 3 * RADIOS)
+    rows = values["neighbours"][candidates].integers() + (radios.positions() * size).reshape(-1, 1, 1)
+    weights = values["pooling"][candidates].floats()
+    # Half precision leaves weights that do not quite sum to one.
+    pooled = ((weights / (weights.sum(3) + TINY)) @ table[rows]).reshape(0, CANDIDATES, 3, RADIOS, 3)
+    rate, total, power = (pooled.take(index, axis=4) for index in range(3))
+    mean = total / (rate + TINY)
+    return stack([rate, mean, (power / (rate + TINY) - mean * mean).maximum(1e-5).sqrt()])

@@ -1,0 +1,76 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import cwtloc as package
+from cwtloc.errors import UserError
+from tests.helpers import QUICK, code_blocks, heard, wide_table
+
+
+def test_python_and_the_commands_give_the_same_model_and_scores(cwtloc, rooms):
+    table = wide_table(rooms).rename(columns={"room": "Zimmer"})
+    table.to_csv("survey.csv", index=False)
+    cwtloc("fit", "survey.csv", "-o", "command.onnx", "--quick", "--column", "Zimmer=room")
+    locator = package.fit(table, "python.onnx", quick=True, columns={"Zimmer": "room"})
+    assert Path("python.onnx").read_bytes() == Path("command.onnx").read_bytes()
+    printed = json.loads(cwtloc("evaluate", "command.onnx", "survey.csv", "--json", "--column", "Zimmer=room").out)
+    assert package.evaluate(locator, package.read(table, columns={"Zimmer": "room"})) == pytest.approx(printed)
+
+
+def test_a_fix_has_a_probability_for_every_place(rooms):
+    locator = package.fit(rooms, quick=True)
+    fix = locator.locate(heard(rooms, 0))
+    by_room = pd.Series(fix.probabilities).groupby(locator.places.table["room"]).sum()
+    assert (by_room.idxmax(), by_room.sum()) == (fix.room, pytest.approx(1))
+
+
+def test_train_takes_dataframes_and_resumes(cwtloc, rooms):
+    table = wide_table(rooms)
+    first, again = (package.train("experiment=knn", *QUICK, survey=table[:150], test=table[150:]) for _ in range(2))
+    assert (first.metrics["n_train"], len(first.predictions)) == (150, 75)
+    assert (first.folder, first.record) == (again.folder, again.record)
+    assert package.train("experiment=knn", *QUICK, survey=table[:140], test=table[150:]).folder != first.folder
+
+
+def test_train_and_the_command_share_a_run(cwtloc):
+    package.train("experiment=matcher", "task=room", "logger=csv")
+    assert "Finished earlier" in cwtloc("train", "experiment=matcher", "task=room", "logger=csv").out
+
+
+def test_without_torch_fit_is_quick_and_says_so(rooms, monkeypatch, capsys):
+    monkeypatch.setattr("cwtloc.install.TRAINING_MODULES", ("a_missing_module",))
+    assert package.fit(rooms).metadata.estimators == {"matcher": 1}
+    assert "--quick" in capsys.readouterr().err
+    for refused in (package.train, lambda: package.fit(rooms, overrides=["experiment=recommended"])):
+        with pytest.raises(UserError, match="pip"):
+            refused()
+
+
+@pytest.mark.parametrize("scans", [{"a": -50}, [{"a": -50}], None])
+def test_what_is_no_survey_is_refused(scans):
+    with pytest.raises(UserError, match="DataFrame"):
+        package.read(scans)
+
+
+def test_the_docs_examples_run(cwtloc, rooms):
+    wide_table(rooms).to_csv("survey.csv", index=False)
+    wide_table(rooms)[::3].to_csv("later.csv", index=False)
+    scope = {}
+    for code in code_blocks("python.md", "python"):
+        exec(code, scope)
+    assert scope["metrics"]["room_accuracy"] > 0.9
+    assert scope["run"].metrics["n_test"] == 75
+
+
+def test_the_docs_estimator_is_fused_and_cannot_be_rescored_into_another_result(cwtloc, refused):
+    Path("my_estimator.py").write_text(code_blocks("extending.md", "python")[1])
+    Path("my_conf/estimators").mkdir(parents=True)
+    Path("my_conf/estimators/bayes.yaml").write_text(code_blocks("extending.md", "yaml")[1])
+    cwtloc("train", "experiment=matcher", "+estimators=bayes", "task=room", "logger=csv", "--config-dir", "my_conf")
+    (path,) = Path("runs").rglob("metrics.json")
+    before = path.read_text()
+    assert json.loads(before)["room_accuracy"] > 0.85
+    assert "stores no state" in refused("rescore", "runs")
+    assert path.read_text() == before
