@@ -9,9 +9,14 @@ import onnxruntime
 import pandas as pd
 import pytest
 
+from cwtloc.config.build import make_experiment
+from cwtloc.config.settings import compose_settings
 from cwtloc.evaluation.predictions import prediction_table
 from cwtloc.evaluation.scores import score
 from cwtloc.fitting.export import export_model
+from cwtloc.fitting.fit import fit
+from cwtloc.fitting.holdout import hold_out_validation, task_scans
+from cwtloc.runs.run import PreparedRun
 from cwtloc.survey import public, simulated
 from tests.helpers import ROOT, trained, wide_table
 
@@ -26,7 +31,8 @@ SHORT = "training.max_steps=150"
         "features=rssi_cwt model=cnn_dense15 wavelet=morlet_real",
         "features=rssi_fft model=resnet18",
         "experiment=soro_lee features=rssi_image",
-        "experiment=recommended_wavelet",
+        "experiment=recommended_wavelet decode.max_places=8",
+        "experiment=recommended_vote",
         "features=scalogram model=cnn large",
     ],
 )
@@ -93,11 +99,6 @@ def test_degrees_odd_names_and_coordinates_for_only_some_scans(cwtloc, rooms):
 
 @pytest.mark.parametrize("counts", [(6, 6), (1, 1), (1, 20, 20), (150, 3)])
 def test_tiny_and_lopsided_surveys(counts):
-    from cwtloc.config.build import make_experiment
-    from cwtloc.config.settings import compose_settings
-    from cwtloc.fitting.fit import fit
-    from cwtloc.fitting.holdout import hold_out_validation, task_scans
-
     whole = simulated.simulate("points")
     whole = replace(whole, labels=whole.labels[["room", "visit"]])
     rows = [np.flatnonzero(whole.labels["room"] == room) for room in ("R1", "R3", "R5")[: len(counts)]]
@@ -119,7 +120,8 @@ def test_confidence_and_radius_hold_on_new_visits():
     metrics = score(prediction_table(test, fitted.model.answers(test)))
     assert metrics["point_accuracy"] > 0.7
     assert metrics["calibration_error"] < 0.1
-    assert 0.8 < metrics["radius_coverage"] < 0.97
+    assert metrics["radius_coverage"] > 0.85
+    assert metrics["mean_radius_m"] < 2  # the points are 1.5 m apart, so an error is 0 or at least that
 
 
 def test_refusals_leave_files_as_they_were(refused, rooms):
@@ -134,7 +136,7 @@ def test_refusals_leave_files_as_they_were(refused, rooms):
 
 
 def test_an_ap_far_stronger_than_ever_counts_as_only_a_little_stronger(rooms):
-    fitted, _, test = trained(rooms, "experiment=recommended")
+    fitted, _, test = trained(rooms, "experiment=recommended", "~matcher")
     weak = int(np.nanargmin(np.fmax.reduce(fitted.examples.survey.rssi)))
     answers = []
     for dbm in (np.nanmax(fitted.examples.survey.rssi[:, weak]) + 10, -20):
@@ -144,9 +146,12 @@ def test_an_ap_far_stronger_than_ever_counts_as_only_a_little_stronger(rooms):
 
 
 def test_withheld_points_are_half_of_validation_and_a_quarter_of_the_radius():
-    fitted, side, _ = trained(simulated.simulate("points"), "experiment=recommended", SHORT)
+    experiment = make_experiment(compose_settings(["experiment=recommended", "~matcher", SHORT]), simulated.simulate())
+    side = PreparedRun(experiment, export=False).side
+    model = fit(side, replace(experiment.method, refit=False)).model
+    table = prediction_table(side.validation, model.answers(side.validation))
     withheld = ~side.validation.labels["point"].isin(side.train.labels["point"])
-    held = fitted.validation["error_m"] <= fitted.validation["radius_m"]
+    held = table["error_m"] <= table["radius_m"]
     assert withheld.mean() == 0.5
     assert 0.25 * held[withheld].mean() + 0.75 * held[~withheld].mean() == pytest.approx(0.9, abs=0.01)
     assert held.mean() < 0.87

@@ -49,8 +49,9 @@ SIX_POINTS = [(2, 2), (2, 6), (7, 4), (11, 3), (16, 5), (20, 3)]
 )
 def test_after_a_survey_of_six_points_the_radius_holds_all_over_the_rooms(visits, overrides):
     locator = api.fit(merge([visit(SIX_POINTS, 10, seed) for seed in range(visits)]), overrides=overrides)
-    coverage = api.evaluate(locator, anywhere(300))["radius_coverage"]
-    assert 0.8 <= coverage <= (1 if "~matcher" in overrides else 0.97)
+    metrics = api.evaluate(locator, anywhere(300))
+    assert metrics["radius_coverage"] >= 0.8
+    assert metrics["mean_radius_m"] < 3 * metrics["mean_error_m"] or "~matcher" in overrides
     assert locator.metadata.estimate.on_surveyed_points
 
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import onnx
@@ -43,15 +44,16 @@ def tables_of(survey, task="position"):
     )
 
 
-@settings(max_examples=10)
-@given(st.integers(0, 99), st.integers(2, 50), st.integers(1, 60))
-def test_retrieval_gives_the_distances_and_pooled_statistics_of_dense_tables(seed, points, access_points):
+@settings(max_examples=16)
+@given(st.integers(0, 99), st.integers(2, 50), st.integers(1, 60), st.sampled_from([0, 2]))
+def test_retrieval_gives_the_distances_and_pooled_statistics_of_dense_tables(seed, points, access_points, dense_from):
     rng = np.random.default_rng(seed)
     rssi = np.round(rng.uniform(-95, -40, (3 * points + 5, access_points))).astype(np.float32)
     rssi[:, 1:][rng.random(rssi[:, 1:].shape) < 0.5] = np.nan
     rssi, asked = rssi[5:], rssi[:5]
     labels = pd.DataFrame(rng.uniform(0, 20, (points, 2)).repeat(3, axis=0), columns=["x", "y"])
-    tables, _, cell_of_scan = tables_of(Survey(rssi, map(str, range(access_points)), labels))
+    with patch.object(radio_map, "DENSE_FROM", dense_from):
+        tables, _, cell_of_scan = tables_of(Survey(rssi, map(str, range(access_points)), labels))
     evidence = evaluate(retrieve, {**tables, "rssi": asked})
 
     own, theirs = (np.nan_to_num(each + 105) / 60 for each in (asked, rssi))

@@ -31,6 +31,7 @@ SHARPNESSES = np.logspace(-2, 3, 51, base=2)
 # stretches of scans, and one site's scans can move it only so far: they lack next year's phones.
 PRIOR_STRETCHES = 15
 RADIUS_BOUNDS, SHARPNESS_BOUNDS = (0.9, 2.5), (0.5, 1.5)
+POINT_RADIUS_BOUNDS = (0.3, 2.5)  # where phones stand on surveyed points, another visit shows nearly all
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,5 +190,6 @@ def _fit_radius(decoder: Decoder, outputs: Arrays, held_out: HeldOut, pretrained
     covered = held_out.radius_weights[placed][order].cumsum()
     scale = max(0.1, float(scales[order[min(len(errors) - 1, (covered < COVERAGE * (covered[-1] + 1)).sum())]]))
     if pretrained:
-        scale = default.radius_scale * _tempered(scale / default.radius_scale, len(errors), RADIUS_BOUNDS)
+        bounds = RADIUS_BOUNDS if decoder.anywhere else POINT_RADIUS_BOUNDS
+        scale = default.radius_scale * _tempered(scale / default.radius_scale, len(errors), bounds)
     return {"radius_offset_m": offset, "radius_scale": max(scale, default.radius_scale) if easy else scale}

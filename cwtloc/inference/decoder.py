@@ -15,8 +15,8 @@ MEDIAN_STEPS = 4
 MEAN_WITHIN_RADII = 4.0  # an estimator with its own radius was trained for the mean, so only far places are outliers
 WRONG_FLOOR_M = 4.0  # what a wrong floor costs when choosing: about one storey
 # A survey of a few points cannot show how far the site reaches, so a pretrained radius is widened:
-# by a quarter at six points, and hardly at all past fifty.
-FEW_PLACES, FEW_PLACES_POWER = 6, 0.3
+# by a tenth at six points, and hardly at all past fifty.
+FEW_PLACES, FEW_PLACES_POWER = 6, 0.14
 CELLS_PER_PASS = 2**20  # scans × places
 
 

@@ -19,6 +19,7 @@ REFERENCES_PER_CELL = (3, 48)
 USUAL_RADIOS = 24
 CLOSE_CELLS = 8
 EVENNESS = 0.4  # powers are divided by their sum to this power, which takes out some of a phone's gain
+DENSE_FROM = 0.06  # a table this full is quicker to read whole than as lists
 BLOCK = 16  # lists are stored in blocks, so that finding them costs less than reading them
 
 
@@ -131,7 +132,11 @@ def _references(
     powers = sparse.csr_array((entries.data, (slots[entries.row], entries.col)), (size * (each + 1), entries.shape[1]))
     sums = powers.sum(axis=1)
     scales = np.where(sums > 0, (sums + 1e-9) ** -EVENNESS, 0).astype(np.float32)
-    return {**_lists("reference", powers), "reference_scales": scales, "reference_sums": sums * scales}
+    if powers.nnz >= DENSE_FROM * np.prod(powers.shape):
+        stored = {"reference_table": powers.T.toarray(order="C").astype(np.float16)}
+    else:
+        stored = _lists("reference", powers)
+    return {**stored, "reference_scales": scales, "reference_sums": sums * scales}
 
 
 def _usual_radios(mean: sparse.csr_array) -> Arrays:

@@ -99,17 +99,24 @@ def _distances(strengths: Value, values: Values) -> tuple[list[Value], Value]:
     always = values["radio_facts"].positions().equals(0)
     pairs = (strengths > 0.0).op("Or", always).op("NonZero")
     scan, radio = pairs[0], pairs[1]
-    owners, references, theirs = _blocks("reference", radio, values)
-    theirs = theirs.reshape(0, -1)
-    own = powers.reshape(-1)[scan * powers.size(1) + radio][owners].new_axis(1)
-    scan = scan[owners]
-    width = values["reference_sums"].size()
-    slots = ((scan * width).new_axis(1) + references).reshape(-1)
+    own = powers.reshape(-1)[scan * powers.size(1) + radio].new_axis(1)
+    if "reference_table" in values:
+        theirs, their_scales = values["reference_table"][radio].floats(), values["reference_scales"]
+        membership = powers.positions().new_axis(1).equals(scan).floats()
 
-    def summed(amounts: Value) -> Value:
-        return amounts.zeros(powers.size() * width).added_at(slots, amounts.reshape(-1)).reshape(-1, width)
+        def summed(amounts: Value) -> Value:
+            return membership @ amounts
 
-    shared = summed((own * scales[scan]).minimum(theirs * values["reference_scales"][references]))
+    else:
+        owners, references, theirs = _blocks("reference", radio, values)
+        own, scan, theirs = own[owners], scan[owners], theirs.reshape(0, -1)
+        their_scales, width = values["reference_scales"][references], values["reference_sums"].size()
+        slots = ((scan * width).new_axis(1) + references).reshape(-1)
+
+        def summed(amounts: Value) -> Value:
+            return amounts.zeros(powers.size() * width).added_at(slots, amounts.reshape(-1)).reshape(-1, width)
+
+    shared = summed((own * scales[scan]).minimum(theirs * their_scales))
     overall = shared / (values["reference_sums"] + (powers.sum(1) * scales + TINY))
     on_heard = summed(own.minimum(theirs)) / (summed(theirs * (own > 0.0).floats()) + (powers.sum(1) + TINY))
     overall, on_heard = (each.reshape(0, -1, values["cell_facts"].size()) for each in (overall, on_heard))
