@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -71,6 +71,7 @@ def fit(
     *,
     quick: bool = False,
     overrides: Sequence[str] = (),
+    show: Callable[[str], object] = tell,
     **reading: Any,
 ) -> "Locator":
     """Turn a survey into a locator, and write it to `output` if that is given.
@@ -78,26 +79,31 @@ def fit(
     Args:
         quick: Use the matcher alone, which takes seconds and needs no torch.
         overrides: Hydra's, such as `["seed=1"]`.
+        show: Takes each line of the summary: what was used, and the estimated accuracy.
         reading: As for `read`.
     """
     from cwtloc.config.build import make_fit
     from cwtloc.config.settings import compose_settings, plain_errors
     from cwtloc.fitting.export import model_file_of
+    from cwtloc.fitting.summary import summary
     from cwtloc.inference.locator import Locator
     from cwtloc.inference.model_file import check_destination
 
     if output is not None:
         check_destination(Path(output))
-    if not quick and not has_training():
+    if light := not has_training() and not quick:
         tell("This is the light install, so `fit` is `fit --quick`: the matcher alone.")
-        quick = True
     overrides = [overrides] if isinstance(overrides, str) else overrides
-    settings = compose_settings([f"experiment={'matcher' if quick else 'recommended'}", *overrides])
+    settings = compose_settings([f"experiment={'matcher' if quick or light else 'recommended'}", *overrides])
+    if quick and (settings.get("model") or settings.get("vote")):
+        raise UserError("--quick is the matcher alone, with no model or vote: drop one or the other.")
     survey = read(survey, **reading)
     tell(f"Read {counted(len(survey), 'scan')} of {counted(len(survey.heard_access_points()), 'access point')}.")
     empty = survey.heard.counts() == 0
     if empty.any() and not empty.all():
         tell(f"Left out {counted(empty.sum(), 'scan')} that heard nothing.")
+        if survey.has("room") and (lost := set(survey.labels["room"].dropna()) - set(survey.labels["room"][~empty])):
+            tell(f"No scan is left in {listed(sorted(lost))}, so the model will never answer that.")
         survey = survey.take(~empty)
     with plain_errors():
         fitted = make_fit(settings, survey)
@@ -106,9 +112,12 @@ def fit(
         tell(
             f"Left out {counted(len(unused), 'access point')} that came or went during the survey: {listed(unused, 4)}."
         )
-    locator = Locator(model_file_of(fitted))
+    model = model_file_of(fitted)
+    locator = Locator(model)
     if output is not None:
         locator.save(output)
+    for line in summary(model):
+        show(line)
     return locator
 
 
@@ -124,6 +133,8 @@ def predictions(model: "Locator | str | os.PathLike[str]", survey: Scans, **read
     from cwtloc.evaluation.predictions import prediction_table
     from cwtloc.inference.locator import Locator
 
+    if not isinstance(model, Locator | str | os.PathLike):
+        raise UserError("The model comes first, as a Locator or the path of a model file, and then the survey.")
     locator = model if isinstance(model, Locator) else Locator.load(model)
     survey = read(survey, model=locator, **reading)
     comparable = list(filter(survey.has, locator.places.fields))

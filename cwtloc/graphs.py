@@ -70,9 +70,24 @@ class Graph:
         for name, value in outputs.items():
             self._graph.node.append(helper.make_node("Identity", [value.name], [name]))
             self._graph.output.append(helper.make_empty_tensor_value_info(name))
+        self._drop_unused()
         domains = [helper.make_opsetid(domain, 1) for domain in sorted({each.domain for each in self._functions})]
         opsets = [helper.make_opsetid("", OPSET), *domains]
         return helper.make_model(self._graph, opset_imports=opsets, ir_version=IR_VERSION, functions=self._functions)
+
+    def _drop_unused(self) -> None:
+        """onnxruntime warns about every constant that nothing reads."""
+        needed, nodes = {output.name for output in self._graph.output}, self._graph.node
+        for index in reversed(range(len(nodes))):
+            if needed.isdisjoint(nodes[index].output):
+                del nodes[index]
+            elif any(attribute.HasField("g") for attribute in nodes[index].attribute):
+                return  # a branch or a loop may read anything
+            else:
+                needed.update(nodes[index].input)
+        for index in reversed(range(len(self._graph.initializer))):
+            if self._graph.initializer[index].name not in needed:
+                del self._graph.initializer[index]
 
 
 def _operator(kind: str, reflected: bool = False) -> Callable[["Value", Any], "Value"]:

@@ -54,6 +54,18 @@ def test_what_is_no_survey_is_refused(scans):
         package.read(scans)
 
 
+def test_other_slips_are_refused_in_a_sentence(rooms):
+    locator, table = package.fit(rooms, quick=True), wide_table(rooms)
+    for slip, words in (
+        (lambda: locator.locate_all(table), "cwtloc.read"),
+        (lambda: package.evaluate(table, locator), "model comes first"),
+        (lambda: package.fit(table, quick=True, overrides=["matcher.weights=3"]), "no matcher weights"),
+        (lambda: package.fit(table, quick=True, overrides=["model=mlp"]), "matcher alone"),
+    ):
+        with pytest.raises(UserError, match=words):
+            slip()
+
+
 def test_the_docs_examples_run(cwtloc, rooms):
     wide_table(rooms).to_csv("survey.csv", index=False)
     wide_table(rooms)[::3].to_csv("later.csv", index=False)

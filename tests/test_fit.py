@@ -124,6 +124,17 @@ def test_confidence_and_radius_hold_on_new_visits():
     assert metrics["mean_radius_m"] < 2  # the points are 1.5 m apart, so an error is 0 or at least that
 
 
+def test_fit_says_what_it_used_and_takes_overrides_that_delete(cwtloc, rooms):
+    wide_table(rooms).to_csv("survey.csv", index=False)
+    wide_table(rooms)[:40].to_csv("tiny.csv", index=False)
+    brief = ("-o", "home.onnx", "training.max_steps=5")
+    assert (
+        "Used the site's own network (50%) and the matcher (50%)." in cwtloc("fit", "survey.csv", *brief, "~vote").out
+    )
+    assert "Used the site's own network alone." in cwtloc("fit", "survey.csv", "~matcher", *brief).out
+    assert "Used the matcher alone.\nSkipped the site's own network" in cwtloc("fit", "tiny.csv", *brief).out
+
+
 def test_refusals_leave_files_as_they_were(refused, rooms):
     wide_table(rooms).drop(columns=["x", "y"]).query("room == 'R1'").to_csv("one.csv", index=False)
     wide_table(rooms).drop(columns=["x", "y", "room"]).to_csv("unlabelled.csv", index=False)

@@ -64,6 +64,28 @@ def test_a_room_that_was_never_surveyed_gets_no_confident_answer_while_the_other
     assert (inside["status"] == "ok").all()
 
 
+def test_points_without_coordinates_are_doubted_as_rooms_are():
+    survey, outside = rooms_only(merge([anywhere(100, range(4), seed) for seed in (0, 1)])), anywhere(100, [4])
+    points = replace(survey, labels=survey.labels.rename(columns={"room": "point"}))
+    as_rooms, as_points = (api.fit(each, quick=True).locate_all(outside).guesses for each in (survey, points))
+    np.testing.assert_allclose(as_points["confidence"], as_rooms["confidence"], atol=1e-5)
+
+
+def test_a_room_without_a_floor_is_named_and_is_right_by_its_name(capsys):
+    survey, later = (
+        replace(each, labels=each.labels.assign(floor="1")) for each in (anywhere(200, seed=0), anywhere(50, [4]))
+    )
+    survey.labels.loc[survey.labels["room"] == "R5", "floor"] = None
+    assert api.evaluate(api.fit(survey, quick=True), later)["room_accuracy"] > 0.85
+    assert "No scan gives a floor in R5" in capsys.readouterr().err
+
+
+def test_the_same_x_and_y_on_another_floor_is_another_point():
+    points = [(x, y) for x in (2, 7, 11) for y in (2, 5.5)]
+    survey = merge([visit(points, 10, seed, floor=str(seed), visit=0) for seed in (0, 1)])
+    assert not api.fit(survey, quick=True).metadata.estimate.on_surveyed_points
+
+
 def test_the_same_routers_among_new_neighbours_get_no_confident_answer(rooms):
     locator, later = api.fit(rooms_only(rooms), quick=True), anywhere(100)
     strongest = set(np.argsort(np.isnan(rooms.rssi).mean(axis=0))[::2].tolist())
@@ -129,7 +151,7 @@ def test_a_position_on_a_single_floor_is_never_certain_and_less_so_far_from_the_
     survey = anywhere(150, [0])
     locator = api.fit(replace(survey, labels=survey.labels.drop(columns="room")), quick=True)
     near, far = (locator.locate_all(anywhere(50, [room], 3)).guesses["confidence"] for room in (0, 4))
-    assert near.max() < 1
+    assert near.max() <= 0.9
     assert far.mean() < near.mean() - 0.2
 
 
@@ -140,7 +162,7 @@ def test_a_wrong_answer_in_a_room_without_coordinates_counts_as_a_blind_guess():
         Survey(np.zeros((4, 0)), (), truth), answers.assign(confidence=1, radius_m=answers["x"] * 2)
     )
     metrics = score(table)
-    assert (metrics["mean_error_m"], metrics["radius_coverage"], metrics["unplaced_rate"]) == (4, 0.25, 0.75)
+    assert (metrics["mean_error_m"], metrics["radius_coverage"], metrics["unplaced_rate"]) == (4, 1, 0.75)
 
 
 def real_results(name):

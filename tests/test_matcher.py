@@ -136,7 +136,7 @@ def labelled(rooms, kind):
 
 
 @pytest.mark.parametrize("kind", ["rooms", "points", "positions", "both", "mixed"])
-def test_quick_fits_every_kind_of_labels_into_one_valid_onnx_file(rooms, kind, tmp_path):
+def test_quick_fits_every_kind_of_labels_into_one_valid_onnx_file(rooms, kind, tmp_path, capfd):
     table = labelled(rooms, kind)
     later = table["visit"] >= "V7"
     locator = api.fit(table[~later], tmp_path / "home.onnx", quick=True)
@@ -148,6 +148,7 @@ def test_quick_fits_every_kind_of_labels_into_one_valid_onnx_file(rooms, kind, t
     assert ("mean_error_m" in metrics) == ("x" in table)
     onnx.checker.check_model(tmp_path / "home.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "home.onnx")
+    assert "onnxruntime" not in capfd.readouterr().err
     empty = np.full((2, len(locator.access_points)), np.nan, np.float32)
     assert all(np.isfinite(output).all() for output in session.run(None, {"rssi": empty}))
 

@@ -17,9 +17,8 @@ max_age_s: 4
 refit: true
 network_pays:
   _target_: cwtloc.training.network.Worthwhile
-  min_scans: 0
+  min_scans: 50
   max_access_points: 2000
-  tasks: [room, point, position]
 decode:
   softness: 0.35
   least_softness_m: 1.2

@@ -15,7 +15,7 @@ from cwtloc.survey import health
 from cwtloc.survey.readers.files import combine, read_files
 from cwtloc.survey.readers.rows import SurveyFile
 from cwtloc.survey.survey import Survey
-from cwtloc.text import listed
+from cwtloc.text import counted, listed
 
 MOST_ROWS = 40
 
@@ -60,7 +60,7 @@ def _how_read(files: list[SurveyFile]) -> Iterator[str]:
 def _contents(survey: Survey, rooms: list[health.RoomCount]) -> Iterator[str]:
     heard = survey.heard_access_points()
     silent = len(survey.access_points) - len(heard)
-    yield f"{len(survey):,} scans in {survey.visits().max() + 1:,} visits"
+    yield f"{counted(len(survey), 'scan')} in {counted(survey.visits().max() + 1, 'visit')}"
     yield f"{len(heard):,} access points: {listed(heard, 4)}" + (f"; {silent:,} more are never heard" if silent else "")
     if heard:
         usual = np.median(survey.heard.counts())

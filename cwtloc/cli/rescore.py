@@ -5,6 +5,7 @@ import argparse
 from omegaconf import DictConfig, OmegaConf
 
 from cwtloc.config.build import make_experiment
+from cwtloc.config.running import FROM_PYTHON
 from cwtloc.config.settings import plain_errors, resolved
 from cwtloc.errors import UserError
 from cwtloc.evaluation.scores import score
@@ -28,6 +29,8 @@ def run(options: argparse.Namespace) -> None:
 
 def _rescore(finished: record.Run) -> str:
     settings = resolved(DictConfig(OmegaConf.load(finished.folder / record.CONFIG)))
+    if str(settings["data"].get("path")).startswith(FROM_PYTHON):
+        raise UserError("Its survey came from Python and is not stored: call cwtloc.train again.")
     experiment = make_experiment(settings)
     if experiment.survey.digest() != finished.record.hashes.data:
         raise UserError("Its survey has changed since it was trained: restore the data, or train again.")

@@ -14,12 +14,14 @@ from cwtloc.runs import record
 from cwtloc.runs.identity import fingerprint, method_settings
 from cwtloc.survey.survey import Survey
 
+FROM_PYTHON = "a survey given from Python:"
+
 
 def run_overrides(overrides: Sequence[str], survey: Survey | None = None) -> record.Run:
     """One run, without Hydra's command line. `survey` stands in for `data`."""
     config = compose_config([*overrides, *(["data=file"] if survey else [])], with_hydra=True)
     if survey:
-        config.data.path = f"a survey given from Python, {survey.digest()}"
+        config.data.path = f"{FROM_PYTHON} {survey.digest()}"
     with plain_errors():
         if config.hydra.sweeper.params:
             raise UserError("A study is many runs: use `cwtloc train`, or call cwtloc.train for each.")

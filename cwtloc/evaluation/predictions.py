@@ -50,7 +50,9 @@ def hits(table: pd.DataFrame, name: str) -> pd.Series:
     right = pd.Series(True, index=table.index)
     for part in _MUST_MATCH[name]:
         if f"true_{part}" in table:
-            right &= (table[part] == table[f"true_{part}"]) | table[f"true_{part}"].isna()
+            # A room whose floor the survey never gave is right by its name alone.
+            untold = table[f"true_{part}"].isna() | (table[part].isna() & (part != name))
+            right &= (table[part] == table[f"true_{part}"]) | untold
     return right.astype(float).where(table[f"true_{name}"].notna())
 
 

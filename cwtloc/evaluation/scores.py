@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cwtloc.evaluation.predictions import NAMES, class_names, finest_name, hits
+from cwtloc.text import counted
 
 PERCENTILES = (75, 90, 95)
 CALIBRATION_BINS = 10
@@ -31,7 +32,7 @@ def score(table: pd.DataFrame, counts: bool = False) -> dict[str, float]:
         metrics["mean_error_m"] = placed["error_m"].mean()
         metrics["median_error_m"] = placed["error_m"].median()
         metrics |= {f"p{share}_error_m": placed["error_m"].quantile(share / 100) for share in PERCENTILES}
-        metrics["radius_coverage"] = (placed["error_m"] <= placed["radius_m"]).mean()
+        metrics["radius_coverage"] = (placed["error_m"] <= placed["radius_m"])[placed["radius_m"].notna()].mean()
         metrics["mean_radius_m"] = placed["radius_m"].mean()
         metrics["unplaced_rate"] = placed["x"].isna().mean() or np.nan
     unknown = table["status"] == "unknown" if "status" in table else pd.Series([], dtype=bool)
@@ -101,7 +102,8 @@ def describe(metrics: dict[str, Any]) -> list[str]:
 
 def describe_confusions(confusions: list[dict[str, Any]], limit: int = 5) -> list[str]:
     lines = [
-        f"  {cell['true']} taken for {cell['predicted']}: {cell['scans']:,} scans, {cell['share']:.0%} of its own"
+        f"  {cell['true']} taken for {cell['predicted']}: {counted(cell['scans'], 'scan')}, "
+        f"{cell['share']:.0%} of its own"
         for cell in confusions[:limit]
     ]
     return ["Most confused rooms:", *lines] if lines else []

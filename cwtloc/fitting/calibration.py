@@ -18,20 +18,19 @@ from cwtloc.fitting.fusion import Fusion
 from cwtloc.fitting.holdout import TrainingSide
 from cwtloc.fitting.method import Method
 from cwtloc.fitting.model import ANSWER_OUTPUTS, Model, dense_batches, scores_of
-from cwtloc.inference.decoder import Calibration, Decoder
+from cwtloc.inference.decoder import COVERAGE, Calibration, Decoder
 from cwtloc.runtime import Arrays, joined
 from cwtloc.survey.places import Truth
 from cwtloc.survey.survey import Survey
 
-COVERAGE = 0.9
 CLEAR_GAIN = 2.0  # standard errors by which a setting must beat the default
 SCANS_PER_STRETCH = 10  # neighbouring scans are alike, so they count as one for that standard error
 SHARPNESSES = np.logspace(-2, 3, 51, base=2)
 # An estimator that gives its own radius and doubt learnt them on many sites. That counts as this many
 # stretches of scans, and one site's scans can move it only so far: they lack next year's phones.
 PRIOR_STRETCHES = 15
-RADIUS_BOUNDS, SHARPNESS_BOUNDS = (0.9, 2.5), (0.5, 1.5)
-POINT_RADIUS_BOUNDS = (0.3, 2.5)  # where phones stand on surveyed points, another visit shows nearly all
+PRIOR_STRETCHES_TO_WIDEN = 2  # a radius that is too small is the worse mistake
+RADIUS_BOUNDS, SHARPNESS_BOUNDS = (0.8, 2.5), (0.5, 1.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,10 +143,10 @@ def _clear_winner(costs: np.ndarray) -> int:
     return int(bounds.argmax()) if bounds.max() > 1e-6 else 0
 
 
-def _tempered(factor: float, scans: int, bounds: tuple[float, float]) -> float:
+def _tempered(factor: float, scans: int, bounds: tuple[float, float], prior: int = PRIOR_STRETCHES) -> float:
     """A factor on what pretraining learnt, believed as far as this many scans deserve."""
     stretches = scans / SCANS_PER_STRETCH
-    return float(np.clip(factor ** (stretches / (stretches + PRIOR_STRETCHES)), *bounds))
+    return float(np.clip(factor ** (stretches / (stretches + prior)), *bounds))
 
 
 def _fit_confidence(decoder: Decoder, outputs: Arrays, held_out: HeldOut) -> dict[str, float]:
@@ -189,7 +188,7 @@ def _fit_radius(decoder: Decoder, outputs: Arrays, held_out: HeldOut, pretrained
     order = scales.argsort()
     covered = held_out.radius_weights[placed][order].cumsum()
     scale = max(0.1, float(scales[order[min(len(errors) - 1, (covered < COVERAGE * (covered[-1] + 1)).sum())]]))
-    if pretrained:
-        bounds = RADIUS_BOUNDS if decoder.anywhere else POINT_RADIUS_BOUNDS
-        scale = default.radius_scale * _tempered(scale / default.radius_scale, len(errors), bounds)
+    if pretrained and decoder.anywhere:  # on surveyed points, another visit shows all that there is to see
+        prior = PRIOR_STRETCHES if scale < default.radius_scale else PRIOR_STRETCHES_TO_WIDEN
+        scale = default.radius_scale * _tempered(scale / default.radius_scale, len(errors), RADIUS_BOUNDS, prior)
     return {"radius_offset_m": offset, "radius_scale": max(scale, default.radius_scale) if easy else scale}

@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from cwtloc.errors import UserError
 from cwtloc.fitting.method import Method
 from cwtloc.survey.splits import FEWEST_SPOTS_TO_SPARE, Holdout, SplitRule
-from cwtloc.survey.survey import Survey, merge
+from cwtloc.survey.survey import Survey, group_numbers, merge
 from cwtloc.survey.tasks import labelled_for
 
 REVISITED_SHARE = 0.8
@@ -38,8 +39,9 @@ class TrainingSide:
         """Whether positions are validated almost only where training scans stood."""
         if self.task != "position" or not self.validation.has("x"):
             return False
-        held_out, trained = (each.coordinates() @ [1, 1j] for each in (self.validation, self.train))
-        return bool(np.isin(held_out[~np.isnan(held_out)], trained).mean() > REVISITED_SHARE)
+        labels = pd.concat([self.validation.labels.dropna(subset="x"), self.train.labels])
+        points = group_numbers(labels, ["building", "floor", "x", "y"])
+        return bool(np.isin(points[: -len(self.train)], points[-len(self.train) :]).mean() > REVISITED_SHARE)
 
 
 def with_copies(survey: Survey, method: Method) -> Survey:

@@ -11,12 +11,11 @@ from cwtloc.runtime import Arrays, joined
 from cwtloc.survey.places import Places, Truth
 
 TINY = 1e-12
+COVERAGE = 0.9  # of a radius
 MEDIAN_STEPS = 4
 MEAN_WITHIN_RADII = 4.0  # an estimator with its own radius was trained for the mean, so only far places are outliers
 WRONG_FLOOR_M = 4.0  # what a wrong floor costs when choosing: about one storey
-# A survey of a few points cannot show how far the site reaches, so a pretrained radius is widened:
-# by a tenth at six points, and hardly at all past fifty.
-FEW_PLACES, FEW_PLACES_POWER = 6, 0.14
+NEW_SITE_SCALE = 1.12  # a pretrained radius is too small by about this on sites that pretraining never saw
 CELLS_PER_PASS = 2**20  # scans × places
 
 
@@ -55,8 +54,7 @@ class Decoder:
         """`own_radius`: an estimator gives a radius of its own, in place of the spread."""
         spacing_m = self.places.spacing_m
         if own_radius:
-            sparseness = 1 + FEW_PLACES / max(FEW_PLACES, self.places.located.sum())
-            return Calibration(smoothing_m=spacing_m, radius_scale=sparseness**FEW_PLACES_POWER, radius_offset_m=0)
+            return Calibration(smoothing_m=spacing_m, radius_scale=NEW_SITE_SCALE, radius_offset_m=0)
         return Calibration(smoothing_m=spacing_m, radius_offset_m=spacing_m)
 
     def __call__(self, scores: Arrays, calibration: Calibration | None = None) -> Arrays:
@@ -84,6 +82,7 @@ class Decoder:
         return {
             "anywhere": self.anywhere,
             "top_k": min(self.top_k or 0, len(places)),
+            "nameless": not places.labels.any(),
             "partly_located": bool(places.located.any() and not places.located.all()),
         }
 
@@ -102,7 +101,7 @@ class Decoder:
         }
 
 
-def _decode(values: Values, anywhere: int, top_k: int, partly_located: int) -> Values:
+def _decode(values: Values, anywhere: int, top_k: int, partly_located: int, nameless: int) -> Values:
     probabilities, floors, labels = values["probabilities"], values["floors"], values["labels"]
     by_floor = probabilities.sum_by(floors, values["floor_count"])
     by_label = probabilities.sum_by(labels, values["label_floors"].size())
@@ -141,6 +140,8 @@ def _decode(values: Values, anywhere: int, top_k: int, partly_located: int) -> V
         spread = spread.maximum(values["radius_m"])
     if anywhere and "shift_m" in values:
         position = position + values["shift_m"]
+    if nameless:  # there is no label to get right, so being right is being within the radius
+        calibrated = calibrated * COVERAGE
     if "elsewhere" in values:
         calibrated = calibrated * (1.0 - values["elsewhere"].new_axis(1))
     return {

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from cwtloc.errors import UserError
 from cwtloc.files import atomic_path
 from cwtloc.inference.familiarity import gone_access_points
 from cwtloc.inference.model_file import INPUT, ModelFile, check_destination, open_model
@@ -165,6 +166,8 @@ class Locator:
         return self._names[self._place_of_label[label]]
 
     def _heard(self, survey: Survey) -> tuple[Readings, np.ndarray]:
+        if not isinstance(survey, Survey):
+            raise UserError("This takes a Survey: make one with cwtloc.read(scans, model=locator).")
         survey = survey.fresh(self.metadata.max_age_s)
         return survey.heard_of(self.access_points), survey.heard.counts()
 

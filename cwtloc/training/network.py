@@ -1,6 +1,5 @@
 """The site's own network, as an estimator."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +14,6 @@ from cwtloc.inference.decoder import Decoder
 from cwtloc.runtime import Arrays
 from cwtloc.survey.anchors import cluster_positions
 from cwtloc.survey.places import Places
-from cwtloc.survey.tasks import TASKS
 from cwtloc.training.datamodule import FingerprintDataModule
 from cwtloc.training.module import KeepBest, PlaceClassifier
 from cwtloc.training.progress import Progress
@@ -31,7 +29,6 @@ class Worthwhile:
 
     min_scans: int = 0
     max_access_points: int = 50_000
-    tasks: Sequence[str] = TASKS
 
 
 class _Coarse(Pipeline):
@@ -74,12 +71,10 @@ class NetworkEstimator(Estimator):
 
     def unsuited(self, examples: Examples) -> str | None:
         limits, site = self.worthwhile or Worthwhile(), examples.site
-        if site.task not in limits.tasks:
-            return f"it adds nothing for {site.task}s"
         if len(examples.survey) < limits.min_scans:
             return f"it adds nothing with fewer than {limits.min_scans:,} scans"
         if len(site.access_points) > limits.max_access_points:
-            return f"with over {limits.max_access_points:,} access points it is slow and large, and adds little"
+            return f"with over {limits.max_access_points:,} access points it would be slow and large"
         if len(examples.survey) * len(site.access_points) > MAX_CELLS:
             return f"it cannot hold over {MAX_CELLS:,} scans × access points"
         return None

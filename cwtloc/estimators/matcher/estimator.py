@@ -15,6 +15,7 @@ from cwtloc.runtime import Arrays, joined
 
 SCANS_PER_PASS = 8  # working memory grows with scans × cells
 LEAST_CHANCE = 1e-4  # for a place that missed the shortlist
+PARTIAL_HANDOVER = 0.7  # of the others' weight, for a scan cut short: a network takes silence for distance
 CAUTION = 0.3  # added to the log odds of being elsewhere, since a confident wrong room is the worse mistake
 
 
@@ -31,7 +32,7 @@ class Matcher(Estimator):
     def __init__(self, weights: str | None = None, shares: Sequence[float | None] = (None,)) -> None:
         for share in shares:
             require_number("each of matcher.shares", share or 0, least=0, most=1)
-        self.weights, self.shares = weights, shares
+        self.weights, self.shares = None if weights is None else str(weights), shares
 
     def check(self, site: Site) -> None:
         for file in weight_files(self.weights):
@@ -46,7 +47,7 @@ class Matcher(Estimator):
             survey.visits(),
             examples.place_of_scan[recorded],
             site.places,
-            site.task,
+            site.task if site.places.located.any() else "room",  # points without coordinates may be any size
             np.random.default_rng(examples.seed),
         )
         return FittedMatcher(
@@ -86,6 +87,7 @@ def _match(values: Values, weights: bytes) -> Values:
     return {
         "probabilities": match["logits"].softmax().sum_by(places, values["place_count"]),
         "least": 0.0 * elsewhere + LEAST_CHANCE,
+        "handover": PARTIAL_HANDOVER * evidence["partial"],
         "elsewhere": elsewhere,
         "radius_m": match["log_radius"].op("Exp"),
         "shift_m": match["shift"],

@@ -45,7 +45,7 @@ def make_radio_map(
     heard_counts = np.diff(strengths.indptr)
     positions_m = np.where(places.located[place_of_scan, None], positions_m, np.nan)
     site_facts = [
-        "room" in places.table,
+        "room" in places.table or task == "room",
         task == "point",
         np.log(min(len(cells), 300)) / 3 - 1,  # capped at what pretraining sees often
         np.log(min(places.labels.max() + 1, 40)) / 2,

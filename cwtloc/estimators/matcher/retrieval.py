@@ -28,6 +28,7 @@ def retrieve(values: Values) -> Values:
         radios, cells, geometry, site: (scans, RADIOS, 6), (scans, CANDIDATES, 17), (scans, CANDIDATES, 4) and
             (scans, 10). `cwtloc/models/evidence.py` names their columns.
         candidates: (scans, CANDIDATES) cell numbers, likeliest first.
+        partial: (scans,) 1 for a scan that heard unusually few radios.
         distance: (scans,) from the scan to the first of them: 0 if alike, 1 if they share nothing.
     """
     strengths = _strengths(values)
@@ -36,7 +37,8 @@ def retrieve(values: Values) -> Values:
     distances, likeness = _distances(strengths, values)
     overall = (distances[0] + distances[1] + distances[2]) / 3.0
     on_heard = (distances[3] + distances[4]) * (PARTIAL_STRETCH / 2)
-    score = (count < PARTIAL_SHARE * values["usual_count"]).where(overall.minimum(on_heard), overall)
+    partial = count < PARTIAL_SHARE * values["usual_count"]
+    score = partial.where(overall.minimum(on_heard), overall)
 
     ridge = ridge_scores(strengths, values)
     cell = values["cell_places"].positions().minimum(values["cell_count"] - 1)
@@ -62,6 +64,7 @@ def retrieve(values: Values) -> Values:
         "geometry": values["cell_geometry"][candidates],
         "site": concatenate([*site, values["site_facts"].expand(scans, 1)], axis=1),
         "candidates": candidates,
+        "partial": partial.floats().reshape(-1),
         "distance": score.min(1, keep=False),
     }
 

@@ -36,7 +36,7 @@ class Weights:
 
 
 def weight_files(path: str | None) -> list[Path]:
-    named = Path(path).expanduser() if path else SHIPPED
+    named = Path(str(path)).expanduser() if path else SHIPPED
     files = sorted(named.glob("*.onnx")) if named.is_dir() else [named]
     if not files or not files[0].is_file():
         raise UserError(f"There are no matcher weights at {named}: correct matcher.weights.")

@@ -10,13 +10,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from cwtloc.estimators.matcher.retrieval import EVIDENCE
+from cwtloc.inference.decoder import COVERAGE
 from cwtloc.models.evidence import Cells, SiteFacts
 from cwtloc.models.matcher import Match, MatcherNetwork
 from cwtloc.runtime import Arrays
 from cwtloc.training.datamodule import Batches
 from cwtloc.training.pretraining.disturbance import disturbed
 
-COVERAGE = 0.9
 OTHER_FLOOR_M = 8.0
 WARM_UP_SHARE = 0.08
 
