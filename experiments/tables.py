@@ -8,7 +8,7 @@ import pandas as pd
 from cwtloc.runs.comparison import METRIC_TITLES, cases_of
 from cwtloc.runs.record import find_runs
 
-TITLES = {**METRIC_TITLES, "radius_coverage": "Radius coverage, %", "calibration_error": "Calibration error, %"}
+TITLES = {**METRIC_TITLES, "radius_coverage": "Radius coverage, %", "unknown_rate": "Unknown, %"}
 
 
 def main() -> None:

@@ -86,11 +86,16 @@ def test_the_same_x_and_y_on_another_floor_is_another_point():
     assert not api.fit(survey, quick=True).metadata.estimate.on_surveyed_points
 
 
-def test_the_same_routers_among_new_neighbours_get_no_confident_answer(rooms):
+def test_the_same_routers_among_new_neighbours_get_no_confident_answer_but_among_old_ones_do(rooms):
     locator, later = api.fit(rooms_only(rooms), quick=True), anywhere(100)
-    strongest = set(np.argsort(np.isnan(rooms.rssi).mean(axis=0))[::2].tolist())
-    names = [name if column in strongest else f"new{column}" for column, name in enumerate(later.access_points)]
-    assert (locator.locate_all(replace(later, access_points=names)).answers()["confidence"] >= 0.8).mean() <= 0.05
+    own = np.fmax.reduce(rooms.rssi) >= -55
+
+    def sure_share(kept):
+        names = [name if keep else f"new {name}" for name, keep in zip(later.access_points, kept, strict=True)]
+        return (locator.locate_all(replace(later, access_points=names)).answers()["confidence"] >= 0.8).mean()
+
+    assert sure_share(own) <= 0.05
+    assert sure_share(own | (np.arange(31) % 2 == 0)) > 0.4
 
 
 def test_an_upstairs_leaves_the_answers_downstairs_as_sure_as_they_were():

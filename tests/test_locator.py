@@ -1,16 +1,16 @@
 import io
 import json
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import onnx
 import pandas as pd
 import pytest
 
-from cwtloc import Locator
+from cwtloc import Locator, api
 from cwtloc.errors import UserError
 from cwtloc.inference.locator import Fix
+from cwtloc.inference.model_file import FORMAT_VERSION
 from cwtloc.inference.tracking import Tracker
 from cwtloc.survey.simulated import simulate
 from tests.helpers import FIXTURES, MODEL, code_blocks, heard, scans_in, wide_table
@@ -26,8 +26,11 @@ def predict(cwtloc):
     return run
 
 
-def test_a_model_of_format_1_gives_the_answers_it_gave_when_made(locator):
-    for case in json.loads((FIXTURES / "model-v1-answers.json").read_text()):
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_model_of_every_format_gives_the_answers_it_gave_when_made(version):
+    locator = Locator.load(FIXTURES / f"model-v{version}.onnx")
+    assert locator.metadata.format_version == version
+    for case in json.loads((FIXTURES / f"model-v{version}-answers.json").read_text()):
         fix = locator.locate(case["scan"])
         assert {name: getattr(fix, name) for name in case["answer"]} == pytest.approx(case["answer"], abs=1e-3)
 
@@ -153,9 +156,11 @@ def test_predict_tracks_each_device_through_time_and_keeps_the_files_order(rooms
     assert predict(mixed)[0]["room"].tolist() == mixed["room"].tolist()
 
 
-def test_the_docs_use_the_model_from_onnxruntime_alone(locator, rooms, tmp_path, monkeypatch):
+@pytest.mark.parametrize("made", ["by the first release", "quickly"])
+def test_the_docs_use_the_model_from_onnxruntime_alone(locator, rooms, tmp_path, monkeypatch, made):
     monkeypatch.chdir(tmp_path)
-    Path("home.onnx").write_bytes(MODEL.read_bytes())
+    locator = api.fit(rooms, quick=True) if made == "quickly" else locator
+    locator.save("home.onnx")
     (code,) = code_blocks("model-file.md", "python")
     assert "import cwtloc" not in code
     exec(code, scope := {})

@@ -71,8 +71,8 @@ def fit(side: TrainingSide, method: Method, logger: Any = None) -> Fit:
     if final is not examples:
         fitted = {name: method.estimators[name].fit(final, earlier) for name, earlier in model.estimators.items()}
         model = replace(model, site=final.site, estimators=fitted, decoder=make_decoder(final.site, method))
-    counts = final.survey.heard_of(final.site.access_points).counts()
-    model = replace(model, familiarity=Familiarity.of(counts, final.place_of_scan, outputs, "elsewhere" in extras))
+    heard = final.survey.heard_of(final.site.access_points)
+    model = replace(model, familiarity=Familiarity.of(heard, final.place_of_scan, outputs, "elsewhere" in extras))
     return Fit(model, side, final, time.perf_counter() - started, predictions, skipped)
 
 

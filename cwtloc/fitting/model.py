@@ -45,9 +45,9 @@ class Model:
         survey, batches, start = survey.fresh(self.max_age_s), [], 0
         counts = survey.heard.counts()
         for rssi in dense_batches(survey, self.site):
-            outputs, known = self.run(rssi), (~np.isnan(rssi)).sum(axis=1)
+            outputs = self.run(rssi)
             if self.familiarity is not None:
-                outputs = self.familiarity.judge(outputs, known, counts[start : start + len(rssi)] - known)
+                outputs = self.familiarity.judge(outputs, rssi, counts[start : start + len(rssi)])
             batches.append({name: outputs[name] for name in (*names, "ok") if name in outputs})
             start += len(rssi)
         return joined(batches)

@@ -15,8 +15,10 @@ ENOUGH_READINGS = 3
 USUAL_SHARE = 0.2
 LEAST_STRANGE_DISTANCE = 0.85
 # Where this share of a place's usual APs is missing and as large a share is new, it may as well be the same
-# routers in another building. Confidence falls to a half between the two.
+# routers in another building, and confidence falls to a half between the two. An AP that was never strong
+# is a neighbour's, which would have stayed behind, so hearing one clears that doubt.
 REPLACED_SHARES = (0.2, 0.35)
+OWN_ROUTER_DBM = -55
 RELIABLE_SHARE = 0.8  # a place relies on an AP that it hears this often …
 RELIED_ON_PER_PLACE = 5  # … and that is among its strongest
 SCANS_TO_MISS = 8  # an AP has gone once this many scans should have heard it and none did
@@ -31,36 +33,51 @@ class Familiarity:
         few_known: and this many if most of what it hears is new,
         max_distance: and its `distance` from the survey must be at most this.
         usual_counts: How many APs a scan hears at each place. Models of format 1 have none.
+        own_routers: The columns of the APs that were strong somewhere.
     """
 
     fewest_known: int
     few_known: int
     max_distance: float
     usual_counts: list[float] = field(default_factory=list)
+    own_routers: list[int] = field(default_factory=list)
 
     @classmethod
-    def of(cls, counts: np.ndarray, place_of_scan: np.ndarray, held_out: Arrays | None, doubts: bool) -> Self:
-        """From (scans,) how many APs each training scan heard, and the outputs for held-out scans.
+    def of(cls, heard: Readings, place_of_scan: np.ndarray, held_out: Arrays | None, doubts: bool) -> Self:
+        """From the training scans' readings and places, and the outputs for held-out scans.
 
         Args:
             doubts: The model knows how little one or two readings tell, so it may answer from them.
         """
+        counts, own_routers = heard.counts(), np.unique(heard.columns[heard.dbm >= OWN_ROUTER_DBM])
         usual_counts = np.bincount(place_of_scan, counts) / np.bincount(place_of_scan)
         counts = counts[counts > 0]
         fewest = int(np.clip(math.ceil(np.percentile(counts, 5) / 2), 1, ENOUGH_READINGS))
         few = max(fewest, math.ceil(USUAL_SHARE * np.percentile(counts, 10 if doubts else 50)), 2)
         usual = float(np.percentile(held_out["distance"], 95)) if held_out and "distance" in held_out else 0.0
         farthest = max(LEAST_STRANGE_DISTANCE, (1 + usual) / 2)
-        return cls(1 if doubts else fewest, few, farthest, usual_counts.round(1).tolist())
+        return cls(1 if doubts else fewest, few, farthest, usual_counts.round(1).tolist(), own_routers.tolist())
 
-    def judge(self, outputs: Arrays, known: np.ndarray, new: np.ndarray) -> Arrays:
-        """The model's outputs with `ok` added, given (scans,) how many known and new APs each scan heard."""
+    def judge(self, outputs: Arrays, rssi: np.ndarray, counts: np.ndarray) -> Arrays:
+        """The model's outputs for `rssi`, with `ok`, and the numbers of `known` and `new` APs.
+
+        Args:
+            counts: (scans,) how many APs each heard, new ones included.
+        """
+        heard = ~np.isnan(rssi)
+        known = heard.sum(axis=1)
+        new = counts - known
         enough = (known >= self.fewest_known) & ((known >= self.few_known) | (known >= new))
-        outputs = outputs | {"ok": enough & (outputs.get("distance", 0) <= self.max_distance)}
+        outputs = outputs | {
+            "ok": enough & (outputs.get("distance", 0) <= self.max_distance),
+            "known": known,
+            "new": new,
+        }
         if not self.usual_counts or not new.any():
             return outputs
         missing = 1 - known / np.maximum([self.usual_counts[place] for place in outputs["place"]], 1)
         trust = np.interp(np.minimum(missing, new / np.maximum(known + new, 1)), REPLACED_SHARES, (1, 0.5))
+        trust[known > heard[:, self.own_routers].sum(axis=1)] = 1
         return outputs | {
             "confidence": outputs["confidence"] * trust,
             "label_probabilities": outputs["label_probabilities"] * trust[:, None],

@@ -175,10 +175,9 @@ class Locator:
         """The one path to an answer. `counts` is (scans,) how many APs each heard, new ones included."""
         for start in range(0, len(heard), SCANS_PER_BATCH):
             rows = slice(start, start + SCANS_PER_BATCH)
-            batch = heard.take(rows)
-            outputs = dict(zip(self._outputs, self._session.run(None, {INPUT: batch.dense()}), strict=True))
-            known, new = batch.counts(), counts[rows] - batch.counts()
-            yield self.metadata.familiarity.judge(outputs, known, new) | {"known": known, "new": new}
+            rssi = heard.take(rows).dense()
+            outputs = dict(zip(self._outputs, self._session.run(None, {INPUT: rssi}), strict=True))
+            yield self.metadata.familiarity.judge(outputs, rssi, counts[rows])
 
     def _fixes(self, heard: Readings, counts: np.ndarray) -> Iterator[Fix]:
         for outputs in self._batches(heard, counts):

@@ -16,7 +16,7 @@ from cwtloc.runtime import Arrays, joined
 SCANS_PER_PASS = 8  # working memory grows with scans × cells
 LEAST_CHANCE = 1e-4  # for a place that missed the shortlist
 PARTIAL_HANDOVER = 0.7  # of the others' weight, for a scan cut short: a network takes silence for distance
-CAUTION = 0.3  # added to the log odds of being elsewhere, since a confident wrong room is the worse mistake
+CAUTION = 0.5  # added to the log odds of being elsewhere, since a confident wrong room is the worse mistake
 
 
 class Matcher(Estimator):
