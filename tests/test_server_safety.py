@@ -240,7 +240,7 @@ def test_answers_are_published_to_mosquitto(tmp_path, rooms):
 
 def test_a_brought_models_ap_names_match_in_any_case():
     family = Family("home")
-    family.serve(SimpleNamespace(access_points=("WAP001",), metadata={"bluetooth": False}))
+    family.serve(SimpleNamespace(access_points=("WAP001",), metadata=SimpleNamespace(bluetooth=False)))
     assert family.readings(cleaned(Scan("f", "d", 0, {"wifi": {"WAP001": -50}}))) == {"WAP001": -50}
 
 

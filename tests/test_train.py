@@ -11,6 +11,7 @@ import yaml
 
 from cwtloc.config.settings import CONFIG_DIR
 from cwtloc.errors import UserError
+from cwtloc.estimators.matcher.weights import SHIPPED
 from cwtloc.runs import identity
 from cwtloc.runs.record import find_runs
 from cwtloc.training import datamodule
@@ -143,12 +144,22 @@ def test_any_setting_of_ones_own_makes_another_run(cwtloc):
 def test_all_code_but_the_commands_report_and_server_is_in_a_runs_identity(tmp_path, monkeypatch):
     monkeypatch.setattr(identity, "_PACKAGE", tmp_path)
     digests = [identity.code_digest({})]
-    for name in ("inference/a.py", "a_new_package/inner/b.py", "c.py", "estimators/d.onnx", "report/e.py"):
+    for name in ("inference/a.py", "a_new_package/inner/b.py", "c.py", "estimators/d.py", "report/e.py"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(name)
         digests.append(identity.code_digest({}))
     assert len(set(digests[:-1])) == 5
     assert digests[-1] == digests[-2]
+
+
+def test_the_matchers_weights_are_in_a_runs_identity_and_say_what_they_saw(cwtloc, data_folder):
+    command = ("train", "experiment=matcher", "data=dsi", "split=point", "logger=csv", "matcher.weights=own.onnx")
+    shutil.copy(SHIPPED, "own.onnx")
+    assert "which the matcher's pretraining saw" in cwtloc(*command).out
+    shutil.copy(ROOT / "experiments" / "matcher" / "without-tampere-wifine-dsi.onnx", "own.onnx")
+    output = cwtloc(*command).out
+    assert "Finished earlier" not in output
+    assert "optimistic" not in output
 
 
 def test_rescoring_gives_the_same_predictions_without_training(cwtloc, monkeypatch):
@@ -175,7 +186,7 @@ def test_a_run_of_every_record_format_still_opens(cwtloc, fixture):
 
 @pytest.mark.parametrize("study", sorted(path.stem for path in (CONFIG_DIR / "study").glob("*.yaml")))
 def test_every_study_composes_all_its_jobs(cwtloc, refused, monkeypatch, study):
-    def refuse(settings):
+    def refuse(settings, survey):
         raise UserError("composed")
 
     monkeypatch.setattr("cwtloc.config.running.make_experiment", refuse)
