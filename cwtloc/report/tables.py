@@ -15,10 +15,10 @@ PUBLISHED = "Published, % (other survey)"
 def _parts(pool: Pool) -> str:
     """What a preset's name does not say, such as "cnn, morse scalogram, awgn"."""
     choices = pool.record.method.choices
-    if "model" not in choices:
-        return ""
     feature = " ".join(choices[group] for group in ("wavelet", "features") if group in choices)
-    return ", ".join(part for part in (choices["model"], feature, choices["augment"]) if part != "none")
+    own = [part for part in (choices.get("model"), feature, choices.get("augment")) if part and part != "none"]
+    fused = [name for name in ("matcher", "vote") if pool.record.method.settings.get(name)]
+    return " + ".join(filter(None, [", ".join(own), *fused]))
 
 
 def ranking(case: Case) -> pd.DataFrame:
