@@ -12,6 +12,6 @@ hydra:
       seed: 0,1,2
       matcher.weights: experiments/matcher
       # Shorter than the real thing, and scored before any final fit, to keep the study affordable.
-      training.min_steps: 1000
+      ++training.min_steps: 1000
       training.max_steps: 1000
       refit: false
