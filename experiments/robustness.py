@@ -70,7 +70,8 @@ def main() -> None:
     table = csv.writer(sys.stdout, lineterminator="\n")
     table.writerow(["case", "method", *COLUMNS.values()])
     for name in filter(re.compile(options.cases).search, CASES):
-        draws, rows = CASES[name](), {}
+        draws = CASES[name]()
+        rows: dict[str, dict[str, float]] = {}
         for method in options.methods.split(","):
             if method == "peers":
                 rows |= peer_results(draws)

@@ -34,7 +34,7 @@ class Home:
             losses[[0, -1]] = rng.uniform(3, 13)
             self._walls_db.append(np.pad(losses, ((0, 0), (1, 1))))
 
-        own, others = rng.integers(2, 12) if office else rng.integers(1, 5), int(np.exp(rng.uniform(0.5, 3.8)))
+        own, others = int(rng.integers(2, 12) if office else rng.integers(1, 5)), int(np.exp(rng.uniform(0.5, 3.8)))
         own = int(own * np.exp(rng.uniform(0.7, 2.7))) if large else own
         bearings = np.exp(2j * np.pi * rng.random(others)) * (np.hypot(*size) / 2 + rng.uniform(0, 25, others))
         boxes = np.r_[rng.uniform(0, size, (own, 2)), size / 2 + np.column_stack([bearings.real, bearings.imag])]
