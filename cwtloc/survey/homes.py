@@ -29,8 +29,8 @@ class Home:
         wall_db = rng.uniform(1.5, 8) * (rng.random() > 0.12)  # some are one open hall
         # For each axis: (lines, stretches) the loss of each stretch of wall, with none beyond the corners.
         self._walls_db = []
-        for own, across in (counts, counts[::-1]):
-            losses = wall_db * rng.uniform(0.4, 1.6, (own + 1, across)) * (rng.random((own + 1, across)) > 0.15)
+        for along, across in (counts, counts[::-1]):
+            losses = wall_db * rng.uniform(0.4, 1.6, (along + 1, across)) * (rng.random((along + 1, across)) > 0.15)
             losses[[0, -1]] = rng.uniform(3, 13)
             self._walls_db.append(np.pad(losses, ((0, 0), (1, 1))))
 
