@@ -71,6 +71,8 @@ class Graph:
             self._graph.node.append(helper.make_node("Identity", [value.name], [name]))
             self._graph.output.append(helper.make_empty_tensor_value_info(name))
         self._drop_unused()
+        for number, node in enumerate(self._graph.node):
+            node.name = f"n{number}"  # older onnxruntimes name a fused node after its parts, and refuse repeats
         domains = [helper.make_opsetid(domain, 1) for domain in sorted({each.domain for each in self._functions})]
         opsets = [helper.make_opsetid("", OPSET), *domains]
         return helper.make_model(self._graph, opset_imports=opsets, ir_version=IR_VERSION, functions=self._functions)
