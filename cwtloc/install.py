@@ -23,6 +23,7 @@ TRAINING_MODULES = (
     "ssqueezepy",
     "sklearn",
     "onnxscript",
+    "threadpoolctl",
 )
 
 

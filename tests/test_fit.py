@@ -117,7 +117,11 @@ def test_confidence_and_radius_hold_on_new_visits():
     fitted, _, test = trained(
         simulated.simulate("points"), "experiment=recommended", "task=point", SHORT, "training.batch_size=128"
     )
-    metrics = score(prediction_table(test, fitted.model.answers(test)))
+    table = prediction_table(test, fitted.model.answers(test))
+    # Every scan here is at a surveyed point, so the confidence is judged given that.
+    surveyed = 1 - fitted.model.outputs(test, ("elsewhere",))["elsewhere"]
+    metrics = score(table.assign(confidence=table["confidence"] / surveyed))
+    assert table["confidence"].mean() < metrics["point_accuracy"]
     assert metrics["point_accuracy"] > 0.7
     assert metrics["calibration_error"] < 0.1
     assert metrics["radius_coverage"] > 0.85
