@@ -132,6 +132,13 @@ def test_the_estimate_names_the_rooms_that_it_did_not_test(cwtloc):
     assert re.search(r"Not tested.*: R5\.", cwtloc("fit", "survey.csv", "-o", "home.onnx", "--quick").out)
 
 
+def test_a_room_whose_held_out_scans_were_thinned_away_is_untested():
+    survey = rooms_only(merge([anywhere(60, seed=seed) for seed in (0, 1)]))
+    estimate = api.fit(survey, quick=True, overrides=["decode.max_validation_scans=2"]).metadata.estimate
+    assert len(estimate.untested) >= 3
+    assert sorted([*estimate.untested, *estimate.room_recall]) == ["R1", "R2", "R3", "R4", "R5"]
+
+
 def test_no_scan_of_the_estimate_is_scored_by_a_calibration_that_saw_it(monkeypatch):
     seen, original = [], calibration.calibrate
 

@@ -12,10 +12,11 @@ from cwtloc.survey.places import place_name
 def estimate(fit: Fit) -> Estimate | None:
     if (table := fit.validation) is None:
         return None
-    places, validation = fit.model.site.places, fit.side.validation
+    places = fit.model.site.places
     names = [name for name in ("building", "floor", "room") if name in places.table]
     areas = {place_name(place) for place in places.table[names].to_dict("records")} if names else set()
-    tested = {place_name(place) for place in validation.labels.reindex(columns=names).to_dict("records")}
+    scored = table.reindex(columns=[f"true_{name}" for name in names]).set_axis(names, axis="columns")
+    tested = {place_name(place) for place in scored.to_dict("records")}
     recall = {}
     if not np.isnan(hits(table, "room")).all():
         rooms = per_class(table, "room").query("scans > 0")
