@@ -1,23 +1,17 @@
 """`cwtloc pretrain`: the matcher's weights, from the public surveys and simulated homes."""
 
-import os
-import sys
 import time
 from pathlib import Path
 
-import hydra
 from omegaconf import DictConfig
 
-from cwtloc.cli.hydra_help import help_as_text
-from cwtloc.config.settings import CONFIG_DIR, create, plain_errors, resolved
+from cwtloc.cli.launch import launch
+from cwtloc.config.settings import create, resolved
 from cwtloc.runs.identity import code_digest
 
 
 def run(arguments: list[str]) -> None:
-    os.environ["HYDRA_FULL_ERROR"] = "1"
-    sys.argv = ["cwtloc pretrain", *arguments]
-    with plain_errors(), help_as_text():
-        hydra.main(config_path=str(CONFIG_DIR), config_name="pretrain", version_base="1.3")(job)()
+    launch("cwtloc pretrain", "pretrain", job, arguments)
 
 
 def job(config: DictConfig) -> None:

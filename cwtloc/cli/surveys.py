@@ -12,4 +12,5 @@ def read_options(options: argparse.Namespace) -> ReadOptions:
 
 def reading(options: argparse.Namespace) -> dict[str, Any]:
     """The same, as `cwtloc.read` takes them."""
-    return {name: getattr(read_options(options), name) for name in ("columns", "exclude", "bluetooth", "encoding")}
+    parsed = read_options(options)
+    return {name: getattr(parsed, name) for name in ("columns", "exclude", "bluetooth", "encoding")}

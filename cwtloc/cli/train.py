@@ -1,29 +1,24 @@
 """`cwtloc train`: one experiment, or a sweep of them."""
 
 import os
-import sys
 import traceback
 from contextlib import suppress
 from pathlib import Path
 
-import hydra
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from cwtloc.cli.hydra_help import help_as_text
+from cwtloc.cli.launch import launch
 from cwtloc.cli.sweep import JobResult
 from cwtloc.config.running import run_config
-from cwtloc.config.settings import CONFIG_DIR, plain_errors, resolved
+from cwtloc.config.settings import plain_errors, resolved
 from cwtloc.errors import UserError
 from cwtloc.evaluation.scores import describe
 from cwtloc.runs import record
 
 
 def run(arguments: list[str]) -> None:
-    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and `plain_errors` words the message
-    sys.argv = ["cwtloc train", *arguments]
-    with plain_errors(), help_as_text():
-        hydra.main(config_path=str(CONFIG_DIR), config_name="config", version_base="1.3")(job)()
+    launch("cwtloc train", "config", job, arguments)
 
 
 def job(config: DictConfig) -> JobResult:

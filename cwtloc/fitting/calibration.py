@@ -17,10 +17,10 @@ from cwtloc.estimators.protocol import Fitted
 from cwtloc.fitting.fusion import Fusion
 from cwtloc.fitting.holdout import TrainingSide
 from cwtloc.fitting.method import Method
-from cwtloc.fitting.model import ANSWER_OUTPUTS, Model, dense_batches, scores_of
+from cwtloc.fitting.model import Model, dense_batches, scores_of
 from cwtloc.inference.decoder import COVERAGE, Calibration, Decoder
 from cwtloc.runtime import Arrays, joined
-from cwtloc.survey.places import Truth
+from cwtloc.survey.places import ANSWER_OUTPUTS, Truth
 from cwtloc.survey.survey import Survey
 
 CLEAR_GAIN = 2.0  # standard errors by which a setting must beat the default

@@ -12,10 +12,10 @@ from cwtloc.graphs import Graph, Value, Values
 from cwtloc.inference.decoder import Calibration, Decoder
 from cwtloc.inference.familiarity import Familiarity
 from cwtloc.runtime import Arrays, joined
+from cwtloc.survey.places import ANSWER_OUTPUTS
 from cwtloc.survey.survey import Survey
 
 SCANS_PER_BATCH = 256
-ANSWER_OUTPUTS = ("place", "position", "confidence", "radius_m")
 
 
 @dataclass(frozen=True, eq=False)

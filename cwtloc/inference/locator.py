@@ -15,14 +15,13 @@ from cwtloc.inference.familiarity import gone_access_points
 from cwtloc.inference.model_file import INPUT, ModelFile, check_destination, open_model
 from cwtloc.runtime import Arrays, joined
 from cwtloc.scan import clean_readings, fresh_readings
-from cwtloc.survey.places import NAMES
+from cwtloc.survey.places import ANSWER_OUTPUTS, NAMES
 from cwtloc.survey.readings import Readings
 from cwtloc.survey.survey import Survey
 from cwtloc.text import counted, listed
 
 SCANS_PER_BATCH = 4  # working memory grows with the batch
 ANOTHER_SITE_SHARE = 0.5
-_ANSWER_OUTPUTS = ("place", "position", "confidence", "radius_m")
 
 
 @dataclass(frozen=True)
@@ -152,7 +151,7 @@ class Locator:
     def locate_all(self, survey: Survey) -> Located:
         """Locate every scan of a survey, matching APs by identifier."""
         batches = self._batches(*self._heard(survey))
-        outputs = joined([{name: batch[name] for name in (*_ANSWER_OUTPUTS, "ok")} for batch in batches])
+        outputs = joined([{name: batch[name] for name in (*ANSWER_OUTPUTS, "ok")} for batch in batches])
         heard = survey.heard_access_points()
         relied = [[self.access_points[column] for column in columns] for columns in self.metadata.relied_on]
         return Located(

@@ -42,9 +42,7 @@ def make_places(survey: Survey, task: str, max_places: int | None) -> tuple[Plac
             f"apart: add scans from at least one other {task}."
         )
     columns = list(filter(survey.has, _COLUMNS[task]))
-    how = {name: "mean" if name in ("x", "y") else "first" for name in columns}
-    table = survey.labels.groupby(numbers).agg(how).reset_index(drop=True)
-    return Places(table, survey.frame()), numbers
+    return Places.averaged(survey.labels[columns], numbers, survey.frame()), numbers
 
 
 def _complete_rooms(survey: Survey) -> Survey:

@@ -13,6 +13,7 @@ from cwtloc.survey.survey import Survey, group_numbers
 
 NAMES = ("room", "point", "floor", "building")
 ANSWER_ORDER = ("room", "point", "x", "y", "floor", "building")
+ANSWER_OUTPUTS = ("place", "position", "confidence", "radius_m")  # what `Places.answers` needs of the decoder
 FLOOR_NAMES = ("building", "floor")
 LABEL_NAMES = ("building", "floor", "room", "point")
 FLOOR_GAP_M = 1e4  # puts other floors out of reach of any distance within one
@@ -25,6 +26,12 @@ class Places:
 
     table: pd.DataFrame
     frame: Frame
+
+    @classmethod
+    def averaged(cls, labels: pd.DataFrame, groups: np.ndarray, frame: Frame) -> Self:
+        """A place for each group of rows: at their mean position, with their names."""
+        how = {name: "mean" if name in ("x", "y") else "first" for name in labels}
+        return cls(labels.groupby(groups).agg(how).reset_index(drop=True), frame)
 
     def __len__(self) -> int:
         return len(self.table)

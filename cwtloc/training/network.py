@@ -18,7 +18,7 @@ from cwtloc.training.datamodule import FingerprintDataModule
 from cwtloc.training.module import KeepBest, PlaceClassifier
 from cwtloc.training.progress import Progress
 from cwtloc.training.schedule import Schedule, Targets
-from cwtloc.training.trainer import TrainerFactory, new_trainer
+from cwtloc.training.trainer import TrainerFactory, new_trainer, train
 
 MAX_CELLS = 500_000_000  # scans × APs, which training holds in memory
 
@@ -90,8 +90,7 @@ class NetworkEstimator(Estimator):
         if site.task != "position" or len(places) <= (self.max_classes or len(places)):
             return Pipeline(self.recipe, len(site.access_points), len(places)), examples
         classes = cluster_positions(places.positions_m, places.labels, self.max_classes or len(places))
-        how = {name: "mean" if name in ("x", "y") else "first" for name in places.table}
-        coarse = Places(places.table.groupby(classes).agg(how).reset_index(drop=True), places.frame)
+        coarse = Places.averaged(places.table, classes, places.frame)
         examples = replace(examples, site=replace(site, places=coarse), place_of_scan=classes[examples.place_of_scan])
         return _Coarse(self.recipe, len(site.access_points), classes), examples
 
@@ -120,11 +119,7 @@ class NetworkEstimator(Estimator):
         device = trainer.strategy.root_device
         seed_everything(examples.seed)
         module, data = self.prepare(examples, trainer.max_steps, device)
-        torch.set_flush_denormal(True)  # tiny probabilities would otherwise slow a CPU severalfold
-        try:
-            trainer.fit(module, datamodule=data)
-        finally:
-            torch.set_flush_denormal(False)
+        train(trainer, module, data)
         pipeline = module.pipeline.to(device)  # Lightning hands the module back on the CPU
         if not all(parameter.isfinite().all() for parameter in pipeline.parameters()):
             raise UserError("Training diverged: lower training.optimizer.lr.")

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable
 
 import pytorch_lightning as pl
+import torch
 from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
@@ -48,3 +49,11 @@ def new_trainer(
         # One device needs no cluster, and Slurm's would take over submitit's signals.
         plugins=[LightningEnvironment()],
     )
+
+
+def train(trainer: pl.Trainer, module: pl.LightningModule, data: pl.LightningDataModule) -> None:
+    torch.set_flush_denormal(True)  # tiny probabilities would otherwise slow a CPU severalfold
+    try:
+        trainer.fit(module, datamodule=data)
+    finally:
+        torch.set_flush_denormal(False)

@@ -21,7 +21,7 @@ from cwtloc.training.pretraining.module import EpisodeDataModule, MatcherPretrai
 from cwtloc.training.pretraining.sites import CREDITS, SITES
 from cwtloc.training.pretraining.store import episode_parts
 from cwtloc.training.progress import Progress
-from cwtloc.training.trainer import TrainerFactory, new_trainer
+from cwtloc.training.trainer import TrainerFactory, new_trainer, train
 
 ROUNDS = 10
 VALIDATION_STRIDE = 5
@@ -53,7 +53,7 @@ def pretrain(
     if not sites:
         raise UserError("No site is left to train on: leave fewer out.")
     parts = episode_parts(episodes, episodes_dir, workers)
-    train = [part for site in sites for part in parts[site]]
+    training = [part for site in sites for part in parts[site]]
     validation = [
         {name: values[::VALIDATION_STRIDE] for name, values in part.items()}
         for site in leave_out
@@ -63,13 +63,9 @@ def pretrain(
     module = MatcherPretraining(make_network(), optimizer, steps)
     logger = CSVLogger(curves_dir, name=output.stem)
     trainer = new_trainer(make_trainer, steps, logger, [Progress("Pretraining")], validate=bool(validation))
-    torch.set_flush_denormal(True)
-    try:
-        trainer.fit(module, datamodule=EpisodeDataModule(train, validation, batch_size, -(-steps // ROUNDS)))
-    finally:
-        torch.set_flush_denormal(False)
+    train(trainer, module, EpisodeDataModule(training, validation, batch_size, -(-steps // ROUNDS)))
     about = {"trained_on": {site: CREDITS[site] for site in sites}, "steps": steps, "seed": seed}
-    _write_weights(module.network.cpu().eval(), train[0], about, output)
+    _write_weights(module.network.cpu().eval(), training[0], about, output)
     return {name: float(value) for name, value in trainer.callback_metrics.items()}
 
 

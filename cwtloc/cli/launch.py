@@ -1,10 +1,17 @@
-"""Lets Hydra 1.3 build its parser on Python 3.14."""
+"""Handing a command over to Hydra."""
 
 import argparse
-from collections.abc import Iterator
+import os
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 from unittest import mock
+
+import hydra
+from omegaconf import DictConfig
+
+from cwtloc.config.settings import CONFIG_DIR, plain_errors
 
 
 @contextmanager
@@ -19,3 +26,10 @@ def help_as_text() -> Iterator[None]:
 
     with mock.patch.object(argparse.ArgumentParser, "add_argument", add_with_text):
         yield
+
+
+def launch(command: str, config_name: str, job: Callable[[DictConfig], object], arguments: list[str]) -> None:
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and `plain_errors` words the message
+    sys.argv = [command, *arguments]
+    with plain_errors(), help_as_text():
+        hydra.main(config_path=str(CONFIG_DIR), config_name=config_name, version_base="1.3")(job)()
