@@ -8,11 +8,14 @@ DATA ?=
 ARGS ?=
 WORKERS ?= 2
 RUNS ?= $(firstword $(wildcard runs/paper) runs)
+FOLDS := split=folds split.fold=0,1,2,3,4 seed=0
 STUDIES := search architecture protocol wavelets augmentations order
-SWEEP = $(BIN)/cwtloc train -m hydra/launcher=joblib hydra.launcher.n_jobs=$(WORKERS) $(if $(QUICK),seed=0)
+# glibc would otherwise hand every large tensor back to the system, which doubles a step's time.
+KEEP_MEMORY := MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=1000000000
+SWEEP = $(KEEP_MEMORY) $(BIN)/cwtloc train -m hydra/launcher=joblib hydra.launcher.n_jobs=$(WORKERS) $(if $(QUICK),seed=0)
 PAPER_DATA = $(or $(DATA),simulated $(if $(QUICK),,uci library_small))
 
-.PHONY: install demo test lint paper evaluate report accuracy ablation benchmark live
+.PHONY: install demo test lint paper leaderboard tuning tuned uji-cnn hard-cases evaluate report accuracy ablation benchmark live
 .PHONY: matcher matcher-left-out matcher-scales $(STUDIES)
 
 install: $(READY)
@@ -37,8 +40,8 @@ lint: $(READY)
 # A failed job fails the target, but only after the other surveys and the report are done.
 paper: $(READY)
 	failed=0; for data in $(PAPER_DATA); do \
-	  tasks=auto; [ $$data = simulated ] && tasks=room,point; \
-	  $(SWEEP) study=paper data=$$data task=$$tasks $(ARGS) || failed=$$?; \
+	  case $$data in simulated) how=task=room,point;; uci|library_small) how="$(FOLDS)";; *) how=;; esac; \
+	  $(SWEEP) study=paper data=$$data $$how $(ARGS) || failed=$$?; \
 	  [ $$failed -lt 128 ] || exit $$failed; \
 	done; $(BIN)/cwtloc report runs/paper && exit $$failed
 
@@ -46,16 +49,26 @@ $(STUDIES): $(READY)
 	$(SWEEP) study=$@ data=$(or $(DATA),simulated) $(ARGS)
 	$(BIN)/cwtloc report runs/$@
 
-accuracy: $(READY)
-	$(SWEEP) study=accuracy $(if $(DATA),data=$(DATA)) $(ARGS)
-	$(BIN)/cwtloc report runs/accuracy
+leaderboard: $(READY)
+	failed=0; $(SWEEP) study=leaderboard $(ARGS) || failed=$$?; \
+	[ $$failed -lt 128 ] || exit $$failed; \
+	$(SWEEP) study=leaderboard data=uci,library_small $(FOLDS) $(ARGS) || failed=$$?; \
+	$(BIN)/cwtloc report runs/leaderboard && exit $$failed
 
-ablation: $(READY)
-	$(SWEEP) study=ablation $(if $(DATA),data=$(DATA)) $(ARGS)
-	$(BIN)/cwtloc report runs/ablation
+accuracy ablation tuned hard-cases: $(READY)
+	$(SWEEP) study=$(subst -,_,$@) $(if $(DATA),data=$(DATA)) $(ARGS)
+	$(BIN)/cwtloc report runs/$@
 
-# glibc would otherwise hand every large tensor back to the system, which doubles a step's time.
-PRETRAIN = MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=1000000000 $(BIN)/cwtloc pretrain $(ARGS)
+uji-cnn: $(READY)
+	$(SWEEP) study=uji_cnn $(ARGS)
+	$(SWEEP) study=uji_cnn model=knn decode.least_softness_m=0 $(ARGS)
+	$(BIN)/cwtloc report runs/uji-cnn
+
+tuning: $(READY)
+	echo A B C D G cnn_rssi ann_rssi | \
+	  OMP_NUM_THREADS=1 $(KEEP_MEMORY) xargs -n 1 -P $(WORKERS) $(BIN)/python -m experiments.tuning
+
+PRETRAIN = $(KEEP_MEMORY) $(BIN)/cwtloc pretrain $(ARGS)
 SCALES = $(PRETRAIN) steps=2000 'leave_out=[library,mall,tampere]' output=experiments/matcher/scales
 
 matcher: $(READY)
@@ -72,7 +85,8 @@ matcher-scales: $(READY)
 	$(SCALES)/3-all.onnx
 	$(SCALES)/3-all-another-seed.onnx seed=1
 	$(SCALES)/4-all-and-wavelet.onnx network.wavelet=true
-	$(BIN)/python -m experiments.scales
+	$(SWEEP) study=scales
+	$(BIN)/cwtloc report runs/scales
 
 evaluate: $(READY)
 	$(BIN)/cwtloc rescore $(RUNS)

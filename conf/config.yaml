@@ -1,4 +1,4 @@
-# The paper's proposal: Morse wavelet, scalogram, Gaussian noise, CNN.
+# The paper's proposal: Morse wavelet, scalogram, Gaussian noise, CNN. Presets start from these groups.
 defaults:
   - _self_
   - data: simulated
@@ -13,11 +13,12 @@ defaults:
   - matcher: null
   - training: early_stopping
   - logger: wandb
-  - experiment: null
+  - experiment: A_tuned
   - study: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
+name: null # what reports call the method; null is its preset and overrides
 seed: 0
 ap_order: sorted # or shuffled, similarity
 drop_unsettled: false # leave out APs that were switched on or off during the survey

@@ -5,22 +5,33 @@ from pathlib import Path
 
 import pandas as pd
 
-from cwtloc.runs.comparison import METRIC_TITLES, cases_of
+from cwtloc.comparison.cases import cases_of
+from cwtloc.comparison.pool import METRIC_TITLES
+from cwtloc.comparison.studies import find_studies
+from cwtloc.report.tables import ERROR_TITLES
 from cwtloc.runs.record import find_runs
 
-TITLES = {**METRIC_TITLES, "radius_coverage": "Radius coverage, %", "unknown_rate": "Unknown, %"}
+HONESTY = ("radius_coverage", "surveyed_room_accuracy", "surveyed_sure_rate", "unsurveyed_sure_rate")
+TITLES = {**METRIC_TITLES, **{metric: ERROR_TITLES[metric] for metric in HONESTY}, "unknown_rate": "Unknown, %"}
 
 
 def main() -> None:
+    cases = cases_of(find_runs(Path(sys.argv[1])))
+    intervals = {finding.first: finding.interval for study in find_studies(cases) for finding in study.findings}
     rows = [
         {
             "Survey": case.title,
             "Method": pool.name,
             **{title: pool.text(metric) or None for metric, title in TITLES.items()},
+            "Minus the baseline": intervals.get(pool),
             "On validation": pool.text(f"val_{case.metric}"),
-            "Seeds": len(pool.runs),
+            "On training": pool.text(f"train_{case.metric}"),
+            "Underfitted": pool.underfitted or None,
+            "Runs": len(pool.runs),
+            "Seconds": round(pool.seconds(), 1),
+            "Code": pool.record.hashes.code,
         }
-        for case in cases_of(find_runs(Path(sys.argv[1])))
+        for case in cases
         for pool in case.pools
     ]
     print(pd.DataFrame(rows).dropna(axis="columns", how="all").to_csv(index=False), end="")

@@ -13,6 +13,7 @@ LAYERS = [
     {"cli"},
     {"api"},
     {"config", "server", "report"},
+    {"comparison", "external"},
     {"runs"},
     {"fitting"},
     {"training"},

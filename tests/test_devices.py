@@ -1,9 +1,12 @@
+import multiprocessing
 import os
+import re
 from functools import partial
 
 import pytest
 import pytorch_lightning as pl
 import torch
+from joblib.externals.loky import get_reusable_executor
 
 from cwtloc.errors import UserError
 from cwtloc.training import devices
@@ -94,3 +97,16 @@ def test_the_trial_leaves_the_seed_alone():
     before = torch.get_rng_state()
     devices.try_device(torch.device("cpu"))
     assert torch.equal(before, torch.get_rng_state())
+
+
+def test_joblibs_workers_take_the_gpus_in_turn(monkeypatch):
+    def make_trainer(**settings):
+        taken.append(settings["devices"])
+        return pl.Trainer(accelerator="cpu", logger=False, enable_checkpointing=False)
+
+    taken, workers = [], get_reusable_executor(1).submit(lambda: multiprocessing.current_process().name).result()
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    for name in ("MainProcess", *(re.sub(r"\d+", str(number), workers) for number in (1, 2, 3))):
+        monkeypatch.setattr(multiprocessing.current_process(), "name", name)
+        devices.working_trainer(partial(make_trainer, accelerator="auto", devices=1))
+    assert taken == [1, [0], [1], [0]]

@@ -30,6 +30,22 @@ def test_a_large_scalogram_is_torchvisions_resize_scaled_to_one():
     torch.testing.assert_close(feature(signal), expected / expected.amax(dim=(1, 2, 3), keepdim=True))
 
 
+@pytest.mark.parametrize("scaling", ["standard", "log"])
+def test_a_standardised_image_has_mean_zero_and_rows_of_spread_one_on_training_scans(rooms, scaling):
+    feature, signal = features.Scalogram(31, morse(1, 1), scaling=scaling), signal_of(rooms)
+    feature.fit(signal)
+    images = feature(signal)[:, 0].numpy()
+    np.testing.assert_allclose(images.mean(axis=0), 0, atol=1e-4)
+    np.testing.assert_allclose(images.std(axis=(0, 2)), 1, atol=1e-4)
+
+
+def test_only_scaling_to_the_maximum_hides_a_scans_strength(rooms):
+    signal = signal_of(rooms)[:5]
+    by_max, unscaled = (features.Scalogram(31, morse(), scaling=scaling) for scaling in ("max", "none"))
+    torch.testing.assert_close(by_max(signal / 2), by_max(signal))
+    torch.testing.assert_close(unscaled(signal / 2), unscaled(signal) / 2)
+
+
 def test_an_empty_scan_has_an_empty_image_in_the_lowest_colour():
     assert features.Scalogram(31, morse())(torch.zeros(1, 31)).abs().max() == 0
     coloured = features.Scalogram(31, morse(), colormap="jet")(torch.zeros(1, 31))

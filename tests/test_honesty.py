@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,9 @@ from cwtloc.evaluation.predictions import prediction_table
 from cwtloc.evaluation.scores import score
 from cwtloc.fitting import calibration
 from cwtloc.survey import simulated
+from cwtloc.survey.hard_cases import CASES
 from cwtloc.survey.survey import Survey, merge
-from experiments.cases import CASES
-from experiments.robustness import LEFT_OUT, scan_results
-from tests.helpers import trained, wide_table
+from tests.helpers import ROOT, all_metrics, trained, wide_table
 
 SITE = simulated.Site()
 BOTH_WAYS = pytest.mark.parametrize(
@@ -177,19 +177,24 @@ def test_a_wrong_answer_in_a_room_without_coordinates_counts_as_a_blind_guess():
     assert (metrics["mean_error_m"], metrics["radius_coverage"], metrics["unplaced_rate"]) == (4, 1, 0.75)
 
 
-def real_results(name):
-    overrides = ["experiment=matcher", f"matcher.weights='{LEFT_OUT}'"]
-    return pd.DataFrame(scan_results(case, overrides).mean() for case in CASES[name]()).mean()
+def real_results(cwtloc, case):
+    draws = ",".join(f"{case}/{draw}" for draw in range(CASES[case].draws))
+    weights = f"matcher.weights='{ROOT / 'experiments' / 'matcher'}'"
+    cwtloc("train", "-m", "experiment=matcher", weights, "data=case", f"data.case={draws}", "logger=csv")
+    return pd.DataFrame(all_metrics("runs")).mean()
 
 
-@pytest.mark.parametrize("name", ["six points: robot", "other phone: uji building", "a year later: library"])
-def test_the_radius_holds_on_real_sites_that_the_weights_never_saw(data_folder, name):
-    results = real_results(name)
-    assert 80 <= results["holds"] <= 97
-    assert results["unknown"] < 0.5
+@pytest.mark.parametrize("case", ["six_robot", "other_phone", "month_13"])
+def test_the_radius_holds_on_real_sites_that_the_weights_never_saw(cwtloc, data_folder, case):
+    results = real_results(cwtloc, case)
+    assert 0.8 <= results["radius_coverage"] <= 0.97
+    assert results["unknown_rate"] < 0.005
+    assert not results["optimistic"]
 
 
-def test_real_rooms_that_were_left_out_are_seldom_answered_with_confidence(data_folder):
-    results = real_results("rooms left out: uci")
-    assert results["fooled"] <= 20
-    assert results["sure"] >= 70
+def test_real_rooms_that_were_left_out_are_seldom_answered_with_confidence(cwtloc, data_folder):
+    results = real_results(cwtloc, "rooms_out_uci")
+    assert results["unsurveyed_sure_rate"] <= 0.2
+    assert results["surveyed_sure_rate"] >= 0.7
+    assert results["room_accuracy"] == pytest.approx(0.75 * results["surveyed_room_accuracy"])
+    assert "in 4 draws" in cwtloc("report", "runs").out + Path("runs/report.html").read_text("utf-8")

@@ -53,6 +53,19 @@ def test_knn_takes_the_k_that_validation_prefers(samples):
     np.testing.assert_allclose(knn(test).softmax(dim=1), expected, atol=2e-3)
 
 
+def test_knn_takes_the_distance_that_validation_prefers_and_agrees_with_scipy():
+    references, scans = torch.rand(2, 60, 9, generator=torch.manual_seed(0)).sub(0.3).clamp(min=0)
+    nearest = torch.tensor(cdist(scans, references, "braycurtis").argmin(axis=1))
+    knn = models.NearestNeighbours((9,), 60, ["euclidean", "sorensen"], neighbours=[1], powers=[1])
+    knn.fit(references, torch.arange(60), scans, lambda votes: float((votes.argmax(dim=1) != nearest).sum()))
+    assert torch.equal(knn(scans).argmax(dim=1), nearest)
+    assert not torch.equal(torch.cdist(scans, references).argmin(dim=1), nearest)
+
+
+def test_a_cnn_can_keep_every_access_points_column():
+    assert models.CNN((1, 8, 31), 5, pool_width=False)[:-3](torch.zeros(2, 1, 8, 31)).shape[-1] == 31
+
+
 @pytest.mark.parametrize("evenness", [0, 0.4, 1])
 def test_the_vote_finds_the_sorensen_neighbours(rooms, evenness):
     vote, rssi = models.NeighbourVote(31, 200, neighbours=5, powers=[2], evenness=evenness), torch.tensor(rooms.rssi)

@@ -3,8 +3,6 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from cwtloc.errors import UserError
-from cwtloc.evaluation.intervals import paired_difference
 from cwtloc.evaluation.predictions import prediction_table
 from cwtloc.evaluation.scores import confusion_counts, per_class, score
 from cwtloc.survey.survey import Survey
@@ -49,33 +47,3 @@ def test_degrees_give_metres():
     """At 60° north a degree of longitude is 55,800 m, and one of latitude 111,412 m (WGS 84)."""
     table = table_of({"x": [10.0, 10.0], "y": [60.0, 60.0]}, {"x": [10.001, 10], "y": [60, 60.001]}, degrees=True)
     np.testing.assert_allclose(table["error_m"], [55.800, 111.412], atol=0.002)
-
-
-def runs(errors, spots):
-    return [
-        pd.DataFrame({"scan": range(len(spots)), "is_copy": False, "spot": spots, "visit": 0, "error_m": seed})
-        for seed in errors
-    ]
-
-
-def test_intervals_cover_a_true_tie_although_scans_of_a_place_are_alike(monkeypatch):
-    monkeypatch.setattr("cwtloc.evaluation.intervals.RESAMPLES", 200)
-    rng, spots = np.random.default_rng(0), np.repeat(np.arange(12), 40)
-
-    def method():
-        return runs(5 + rng.normal(size=12)[spots] + rng.normal(0, 0.3, (3, 480)), spots)
-
-    verdicts = [paired_difference(method(), method(), "mean_error_m").verdict(False) for _ in range(200)]
-    assert 0.9 <= verdicts.count("undecided") / 200 < 1
-
-
-def test_verdicts_follow_the_sign_and_unsteady_seeds_widen_the_interval():
-    spots = np.repeat(np.arange(20), 5)
-    base = np.random.default_rng(0).normal(5, 0.1, (3, 100))
-    better, worse = runs(base[::-1] - 1, spots), runs(base, spots)
-    assert paired_difference(better, worse, "mean_error_m").verdict(higher_is_better=False) == "held"
-    assert paired_difference(worse, better, "mean_error_m").verdict(higher_is_better=False) == "reversed"
-    lucky = runs(base - np.array([[3], [0], [0]]), spots)
-    assert paired_difference(lucky, worse, "mean_error_m").verdict(higher_is_better=False) == "undecided"
-    with pytest.raises(UserError, match="different scans"):
-        paired_difference(better, [worse[0].assign(scan=lambda table: table["scan"] + 1)], "mean_error_m")

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 import yaml
@@ -14,6 +15,8 @@ from cwtloc.errors import UserError
 from cwtloc.estimators.matcher.weights import SHIPPED
 from cwtloc.runs import identity
 from cwtloc.runs.record import find_runs
+from cwtloc.survey.hard_cases import case_names
+from cwtloc.survey.survey import Survey
 from cwtloc.training import datamodule
 from tests.helpers import FIXTURES, QUICK, ROOT, all_metrics, pipeline_of, trained, wide_table
 
@@ -77,6 +80,12 @@ def test_features_past_the_cache_are_made_per_batch_with_the_same_result(rooms, 
         ("split=official", "split=visit"),
         ("split=device", "two devices"),
         ("split=point", "task=position"),
+        ("split=folds split.fold=5", "at most 4"),
+        ("split=folds split.folds=9", "split.folds=8"),
+        ("data=case data.case=six_robot/6", "six_robot/0 to /5"),
+        ("features.scaling=big", "choose one of"),
+        ("features.padding=wrap", "choose one of"),
+        ("experiment=sklearn model._target_=sklearn.cluster.KMeans", "no classifier or regressor"),
         ("split=leaky augment=phone", "augment=awgn"),
         ("model=knn export=true", "Only networks"),
         ("data=file", "data.path"),
@@ -191,5 +200,43 @@ def test_every_study_composes_all_its_jobs(cwtloc, refused, monkeypatch, study):
 
     monkeypatch.setattr("cwtloc.config.running.make_experiment", refuse)
     parameters = yaml.safe_load((CONFIG_DIR / "study" / f"{study}.yaml").read_text())["hydra"]["sweeper"]["params"]
+    if "${" in parameters.get("data.case", ""):  # too many to compose each
+        monkeypatch.setattr("cwtloc.config.naming.case_names", lambda: case_names()[::20])
+        parameters["data.case"] = ",".join(case_names()[::20])
     jobs = math.prod(len(str(values).split(",")) for key, values in parameters.items() if key != "seed")
     assert refused("train", f"study={study}", "seed=0").count(": composed") == jobs
+
+
+def test_a_damaged_run_is_set_aside_and_trained_again(cwtloc):
+    command = ("train", *FAST, "experiment=knn", "hydra.run.dir=run")
+    cwtloc(*command)
+    whole = Path("run/predictions.csv").read_text()
+    Path("run/predictions.csv").write_text(whole[:300])
+    assert "Finished earlier" not in cwtloc(*command).out
+    assert Path("run/predictions.csv").read_text() == whole
+
+
+def test_overrides_may_follow_a_flag(cwtloc):
+    Path("mine").mkdir()
+    assert "seed 3" in cwtloc("train", *FAST, "--config-dir", "mine", "experiment=knn", "seed=3").out
+
+
+def test_a_display_name_changes_no_result(cwtloc):
+    cwtloc("train", *FAST, "experiment=knn")
+    assert "Finished earlier" in cwtloc("train", *FAST, "experiment=knn", "name='Plain kNN'").out
+    assert "Plain kNN has" in cwtloc("report", "runs").out
+
+
+@pytest.mark.parametrize("method", ["knn_tuned", "trees", "trees_regressor", "A_tuned", "C_tuned"])
+def test_a_refit_may_hear_an_access_point_that_the_first_fit_did_not(rooms, method):
+    overrides = (f"experiment={method}", "task=room")
+    first, side, _ = trained(rooms, *overrides)
+    extra = np.full((len(rooms), 1), np.nan)
+    extra[side.validation.labels["scan"]] = -80
+    survey = Survey(np.hstack([rooms.rssi, extra]), (*rooms.access_points, "new"), rooms.labels)
+    again, _, test = trained(survey, *overrides, "refit=true")
+    assert set(again.model.site.access_points) - set(first.model.site.access_points) == {"new"}
+    assert set(again.model.answers(test)["room"]) <= set(rooms.labels["room"])
+    if method == "knn_tuned":
+        chosen = [(knn.k, knn.power, knn.metric) for knn in (pipeline_of(each).network for each in (first, again))]
+        assert chosen[0] == chosen[1] != (1, 1, 0)

@@ -31,17 +31,20 @@ def coefficients(cwt, signal):
     return torch.complex(*cwt(torch.as_tensor(signal, dtype=torch.float32))).numpy()
 
 
-def reference(family, signal, wavelet, frequencies):
+def reference(family, signal, wavelet, frequencies, padding="reflect"):
     source = ssqueezepy.Wavelet((family, {**FAMILIES[family], "dtype": "float64"}))
-    result = ssqueezepy.cwt(signal.astype(float), source, scales=wavelet.peak_frequency / frequencies)[0]
+    result = ssqueezepy.cwt(signal.astype(float), source, scales=wavelet.peak_frequency / frequencies, padtype=padding)[
+        0
+    ]
     return result * 2 / abs(source(np.array([wavelet.peak_frequency]))).item()  # ours all peak at 2
 
 
 @pytest.mark.parametrize("length", [2, 3, 7, 31, 64, 128, 129, 520, 1000])
 @pytest.mark.parametrize("share_heard", [1.0, 0.04])
-def test_every_route_matches_ssqueezepy(length, share_heard):
+@pytest.mark.parametrize("padding", ["reflect", "zero"])
+def test_every_route_matches_ssqueezepy(length, share_heard, padding):
     signal, frequencies = scans(length, share_heard), centre_frequencies(length)
-    cwt, expected = CWT(morse(), length, frequencies), reference("gmw", signal, morse(), frequencies)
+    cwt, expected = CWT(morse(), length, frequencies, padding), reference("gmw", signal, morse(), frequencies, padding)
     # float32 sums of up to 1,000 terms.
     np.testing.assert_allclose(coefficients(cwt, signal), expected, atol=3e-6)
     np.testing.assert_allclose(cwt.magnitude(torch.tensor(signal)), np.abs(expected), atol=3e-6)
@@ -54,6 +57,10 @@ def test_every_family_matches_ssqueezepy(family):
     wavelet, signal, frequencies = named(family, **FAMILIES[family]), scans(31), centre_frequencies(31)
     expected = reference(family, signal, wavelet, frequencies)
     np.testing.assert_allclose(coefficients(CWT(wavelet, 31, frequencies), signal), expected, atol=3e-6)
+
+
+def test_the_banks_range_is_a_setting():
+    np.testing.assert_allclose(centre_frequencies(31, voices=2, octaves=2, highest=2), [2, 2**0.5, 1, 0.5**0.5, 0.5])
 
 
 def test_one_access_point_is_a_constant_signal():

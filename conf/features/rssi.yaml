@@ -1,1 +1,2 @@
 _target_: cwtloc.features.RawSignal
+scaling: none # or max, standard, log

@@ -4,3 +4,4 @@ width: 16
 dense_layers: 1
 hidden: 128
 dropout: 0.2
+pool_width: true # false keeps every AP's column apart

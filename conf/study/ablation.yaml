@@ -1,6 +1,10 @@
 # @package _global_
-# What each part of the recommended model is worth. Judge by the validation column.
+# Judge by the validation column.
 runs_dir: runs/ablation
+study:
+  question: What is each part of the recommended model worth?
+  baseline: experiment=recommended
+  matcher_weights: experiments/matcher
 hydra:
   mode: MULTIRUN
   sweeper:
@@ -10,7 +14,6 @@ hydra:
         recommended_wavelet,recommended_magnitude,recommended_shuffled
       data: tampere,library
       seed: 0,1,2
-      matcher.weights: experiments/matcher
       # Shorter than the real thing, and scored before any final fit, to keep the study affordable.
       ++training.min_steps: 1000
       training.max_steps: 1000

@@ -1,6 +1,8 @@
 # @package _global_
 # `fit` and `fit --quick` on every public test set, with matcher weights that never saw the site.
 runs_dir: runs/accuracy
+study:
+  matcher_weights: experiments/matcher
 hydra:
   mode: MULTIRUN
   sweeper:
@@ -8,5 +10,4 @@ hydra:
       experiment: recommended,matcher
       data: uji,wifine,library,library_later,tampere,robot,dsi,mall,uci
       seed: 0,1,2
-      matcher.weights: experiments/matcher
       export: true

@@ -1,9 +1,12 @@
 # @package _global_
-# Other networks on the scalogram, each trained until validation stops improving.
+# Each network gets A_tuned's image, noise and training.
 runs_dir: runs/architecture
+study:
+  question: Does another network beat the paper's CNN?
+  baseline: model=cnn
 hydra:
   mode: MULTIRUN
   sweeper:
     params:
       seed: 0,1,2
-      model: cnn,cnn_shallow,cnn_deep,cnn_narrow,cnn_wide,cnn_dense15,resnet18,ann
+      model: cnn,tuned/A,cnn_shallow,cnn_deep,cnn_narrow,cnn_wide,cnn_dense15,resnet18,ann

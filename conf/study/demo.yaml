@@ -1,6 +1,9 @@
 # @package _global_
-# Morse against Morlet.
+# The paper's two wavelets, with the rest as in A_tuned.
 runs_dir: runs/demo
+study:
+  question: Does Morse beat Morlet?
+  baseline: wavelet=morlet
 hydra:
   mode: MULTIRUN
   sweeper:

@@ -1,10 +1,12 @@
 # @package _global_
-# How much the way of splitting flatters one method.
 runs_dir: runs/protocol
+study:
+  question: How much does the way of splitting flatter a method?
+  baseline: split=visit
 hydra:
   mode: MULTIRUN
   sweeper:
     params:
       seed: 0,1,2
-      experiment: A
+      experiment: A,A_tuned
       split: leaky,random,visit

@@ -1,6 +1,9 @@
 # @package _global_
-# The paper's search. The report names the winner on validation scans.
+# The paper's own search, on its literal reading.
 runs_dir: runs/search
+study:
+  question: Do other depths, rates and lengths of training beat the paper's?
+  baseline: model.depth=15 training.optimizer.lr=0.01 training.max_steps=150
 hydra:
   mode: MULTIRUN
   sweeper:

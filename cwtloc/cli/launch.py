@@ -31,5 +31,7 @@ def help_as_text() -> Iterator[None]:
 def launch(command: str, config_name: str, job: Callable[[DictConfig], object], arguments: list[str]) -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and `plain_errors` words the message
     sys.argv = [command, *arguments]
-    with plain_errors(), help_as_text():
+    # Otherwise overrides on both sides of a flag, such as --config-dir DIR, are refused.
+    anywhere = mock.patch.object(argparse.ArgumentParser, "parse_args", argparse.ArgumentParser.parse_intermixed_args)
+    with plain_errors(), help_as_text(), anywhere:
         hydra.main(config_path=str(CONFIG_DIR), config_name=config_name, version_base="1.3")(job)()

@@ -87,8 +87,18 @@ def build_parser() -> argparse.ArgumentParser:
 
     report = command("report", "write one HTML page, with figures and tables, from finished runs")
     report.add_argument("runs", type=Path, metavar="RUNS_DIR")
-    report.add_argument("-o", "--output", type=Path, help="default: RUNS_DIR/report.html")
+    report.add_argument("-o", "--output", metavar="PAGE.html", help="or a folder for it (default: RUNS_DIR)")
     report.add_argument("--compare", nargs=2, action="append", default=[], metavar=("A", "B"), help="two methods")
+
+    export = command("export-split", "write a split's training and test scans as CSV, for a method of your own")
+    export.add_argument("folder", type=Path, metavar="FOLDER")
+    predictions = command("import-predictions", "score your predictions for an exported split, and store them as runs")
+    predictions.add_argument("file", type=Path, metavar="PREDICTIONS.csv")
+    predictions.add_argument("--name", required=True, help="what reports call your method")
+    predictions.add_argument("--seconds", type=float, help="how long one fit took")
+    predictions.add_argument("--encoding", default="utf-8-sig", help="of the file, such as cp1252 (default: UTF-8)")
+    for external in (export, predictions):
+        external.add_argument("inputs", nargs="*", metavar="KEY=VALUE", help="data, task and split, as for `train`")
 
     rescore = command("rescore", "score finished runs again from their checkpoints, without training")
     rescore.add_argument("runs", type=Path, metavar="RUNS_DIR")
@@ -102,13 +112,13 @@ def _dispatch(arguments: list[str]) -> None:
         return
     parser = build_parser()
     options, left_over = parser.parse_known_args(arguments)
-    if options.command == "fit" and not any(word.startswith("-") for word in left_over):
-        options.inputs += left_over  # overrides that follow `-o MODEL`
+    if hasattr(options, "inputs") and not any(word.startswith("-") for word in left_over):
+        options.inputs += left_over  # overrides that follow an option
     elif left_over:
         parser.error(f"unrecognised arguments: {' '.join(left_over)}")
     if options.command == "rescore":
         require_training("`cwtloc rescore`")
-    importlib.import_module(f"cwtloc.cli.{options.command}").run(options)
+    importlib.import_module(f"cwtloc.cli.{options.command.replace('-', '_')}").run(options)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

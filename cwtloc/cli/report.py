@@ -1,20 +1,40 @@
 """`cwtloc report`."""
 
 import argparse
+import os
+from pathlib import Path
 
-from cwtloc.report.claims import compare
+from cwtloc.api import tell
+from cwtloc.comparison.cases import cases_of
+from cwtloc.comparison.findings import Finding, compare, who_won
+from cwtloc.comparison.studies import find_studies
+from cwtloc.report.leaderboard import leaderboard
 from cwtloc.report.page import write_report
-from cwtloc.runs.comparison import cases_of
-from cwtloc.runs.record import find_runs
+from cwtloc.runs.record import readable_runs
 
 
 def run(options: argparse.Namespace) -> None:
-    cases = cases_of(find_runs(options.runs))
-    comparisons = [finding for first, second in options.compare for finding in compare(cases, first, second)]
+    runs, problems = readable_runs(options.runs)
+    cases, comparisons, warnings = (
+        cases_of(runs),
+        list[Finding](),
+        [f"Left out a run: {problem}" for problem in problems],
+    )
+    for first, second in options.compare:
+        findings, gaps = compare(cases, first, second)
+        comparisons, warnings = comparisons + findings, warnings + gaps
+    tell(*warnings, *(f"{case.title}: {note}" for case in cases for note in case.notes))
     for finding in comparisons:
-        print(f"{finding.case.title}: “{finding.claim}” is {finding.verdict}, {finding.interval}")
+        print(f"{finding.case.title}: “{finding.claim}” is {finding.verdict}, {finding.in_words}")
         for pool in (finding.first, finding.second):
             print(f"  {pool.name}: {pool.text(finding.case.metric)} after {pool.budget()}")
-    path = options.output or options.runs / "report.html"
-    folder = write_report(cases, comparisons, path)
+    if not comparisons:
+        answers = [f"{study.answer} {study.choice}".strip() for study in find_studies(cases)]
+        if table := not answers and leaderboard(cases):
+            print(table.cells.to_string(index=False))
+        print(*answers or [f"{case.title}: {who_won(case)}" for case in cases], sep="\n")
+    path = Path(options.output or options.runs)
+    if path.is_dir() or (options.output or "").endswith(("/", os.sep)):
+        path /= "report.html"
+    folder = write_report(cases, comparisons, path, warnings)
     print(f"Wrote {path}, and its figures and tables in {folder}")

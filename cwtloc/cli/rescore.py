@@ -4,19 +4,20 @@ import argparse
 
 from omegaconf import DictConfig, OmegaConf
 
+from cwtloc.comparison.pool import HEADLINE, format_score
 from cwtloc.config.build import make_experiment
 from cwtloc.config.running import FROM_PYTHON
 from cwtloc.config.settings import plain_errors, resolved
 from cwtloc.errors import UserError
 from cwtloc.evaluation.scores import score
 from cwtloc.runs import record
-from cwtloc.runs.comparison import HEADLINE, format_score
 from cwtloc.runs.identity import code_digest
 from cwtloc.runs.run import predict_again
 
 
 def run(options: argparse.Namespace) -> None:
-    runs, failures = record.find_runs(options.runs), []
+    runs, damaged = record.readable_runs(options.runs)
+    failures = [f"  {problem}" for problem in damaged]
     for finished in runs:
         try:
             with plain_errors():
@@ -24,10 +25,14 @@ def run(options: argparse.Namespace) -> None:
         except (UserError, OSError, RuntimeError) as error:
             failures.append(f"  {finished.folder}: {error}")
     if failures:
-        raise UserError("\n".join([f"{len(failures)} of {len(runs)} runs could not be scored:", *failures]))
+        raise UserError(
+            "\n".join([f"{len(failures)} of {len(runs) + len(damaged)} runs could not be scored:", *failures])
+        )
 
 
 def _rescore(finished: record.Run) -> str:
+    if finished.is_external:
+        return "made outside cwtloc, so left as it is"
     settings = resolved(DictConfig(OmegaConf.load(finished.folder / record.CONFIG)))
     if str(settings["data"].get("path")).startswith(FROM_PYTHON):
         raise UserError("Its survey came from Python and is not stored: call cwtloc.train again.")

@@ -41,7 +41,7 @@ class Summary(Callback):
             sys.exit(f"Error: {error}")
 
     def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
-        from cwtloc.runs.comparison import cases_of, ranking_text
+        from cwtloc.comparison.cases import cases_of, ranking_text
         from cwtloc.runs.record import Run
 
         assert self.mailbox is not None

@@ -1,5 +1,6 @@
 """`cwtloc train`: one experiment, or a sweep of them."""
 
+import math
 import os
 import traceback
 from contextlib import suppress
@@ -50,7 +51,16 @@ def _summary(run: record.Run) -> str:
         f"Learnt from {metrics['n_train']:,} scans in {facts.budget.seconds:.0f} s; "
         f"tested on {metrics['n_test']:,}: {facts.split.how}{caveat}.",
         *describe(metrics),
+        f"{'On training':<16}{_on_training(run)}",
         f"{'Folder':<16}{os.path.relpath(run.folder)}",
     ]
-    title = f"{facts.method.name} on {facts.survey.name} data, {facts.task} task, seed {facts.seed}"
-    return "\n  ".join([f"\n{title}", *lines])
+    title = (
+        f"{facts.method.title or facts.method.name} on {facts.survey.name} data, {facts.task} task, seed {facts.seed}"
+    )
+    return "\n  ".join([f"\n{title}" + ("" if run.fold is None else f", fold {run.fold}"), *lines])
+
+
+def _on_training(run: record.Run) -> str:
+    error = run.metrics.get("train_error", math.nan)
+    text = f"mean error {error:.2f} m" if run.record.task == "position" else f"{1 - error:.1%} right"
+    return text + ", so it is underfitted" * run.metrics["underfitted"]

@@ -71,14 +71,16 @@ def _classifier(settings: dict[str, Any], decoding: Decoding, batch_augment: Any
     """The estimator behind the groups `normalise`, `features` and `model`."""
     from cwtloc.estimators.classical import ClassicalEstimator
     from cwtloc.estimators.modules import Recipe
+    from cwtloc.estimators.scikit_learn import ScikitLearnEstimator
     from cwtloc.models.classical import Classical
 
     features, model = (create(settings, group, partial=True) for group in ("features", "model"))
     recipe = Recipe(create(settings, "normalise"), features, model, settings["headroom_db"])
-    if inspect.isclass(model.func) and issubclass(model.func, Classical):
+    classical = inspect.isclass(model.func) and issubclass(model.func, Classical)
+    if classical or hasattr(model.func, "get_params") or model.func.__module__.startswith("sklearn."):
         if batch_augment is not None:
-            raise UserError("kNN and trees have no batches to alter: use augment=none or augment=awgn.")
-        return ClassicalEstimator(recipe)
+            raise UserError("Only a network has batches to alter: use augment=none or augment=awgn.")
+        return ClassicalEstimator(recipe) if classical else ScikitLearnEstimator(recipe)
 
     from cwtloc.training.network import NetworkEstimator
     from cwtloc.training.schedule import Targets

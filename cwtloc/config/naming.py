@@ -1,4 +1,4 @@
-"""Names for a run's method and folder."""
+"""Names for a run's method, its place in a study, and its folder."""
 
 import re
 from typing import Any
@@ -6,7 +6,10 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 
 from cwtloc.config.settings import resolved
+from cwtloc.errors import UserError
 from cwtloc.runs.identity import CASE_KEYS, digest, is_method_key, method_settings
+from cwtloc.runs.record import MethodFacts, StudyFacts
+from cwtloc.survey.hard_cases import case_names
 
 _NAMED_GROUPS = ("model", "wavelet", "features", "augment")
 
@@ -27,14 +30,47 @@ def method_name(hydra: Any, settings: dict[str, Any]) -> str:
     choices = group_choices(hydra, settings)
     preset = choices.get("experiment")
     base = preset or "-".join(choices[group] for group in _NAMED_GROUPS if group in choices) or "fused"
-    changes = []
-    for override in hydra.overrides.task:
-        key = override.lstrip("+~").partition("=")[0]
-        group = key.replace("/", ".").partition(".")[0]
-        shapes_method = group == "wavelet" or (is_method_key(group) and group not in ("experiment", "study"))
-        if shapes_method and (preset or key not in _NAMED_GROUPS):
-            changes.append(override.lstrip("+"))
+    changes = [override for key, override in _method_overrides(hydra).items() if preset or key not in _NAMED_GROUPS]
     return f"{base}[{','.join(sorted(changes))}]" if changes else base
+
+
+def _overrides(hydra: Any) -> dict[str, str]:
+    """The command's and the sweep's overrides, by their keys."""
+    return {override.lstrip("+~").partition("=")[0]: override.lstrip("+") for override in hydra.overrides.task}
+
+
+def _shapes_method(key: str) -> bool:
+    group = key.replace("/", ".").partition(".")[0]
+    return group == "wavelet" or is_method_key(group)
+
+
+def _method_overrides(hydra: Any) -> dict[str, str]:
+    return {key: text for key, text in _overrides(hydra).items() if _shapes_method(key) and key != "experiment"}
+
+
+def method_facts(hydra: Any, settings: dict[str, Any]) -> MethodFacts:
+    """A name from the command stands alone. A preset's name is for the preset as it is, so overrides follow it."""
+    name, title = method_name(hydra, settings), settings.get("name")
+    if title is not None:
+        title = " ".join(str(title).split()) + ("" if "name" in _overrides(hydra) else "".join(name.partition("[")[1:]))
+    choices = group_choices(hydra, settings)
+    return MethodFacts(name=name, choices=choices, settings=method_settings(settings), title=title or None)
+
+
+def study_facts(hydra: Any, settings: dict[str, Any]) -> StudyFacts | None:
+    study = settings.get("study") or {}
+    if not study.get("baseline"):
+        return None
+    baseline = {key: str(value) for key, _, value in (each.partition("=") for each in study["baseline"].split())}
+    values = {key: text.partition("=")[2].strip("'\"") for key, text in _overrides(hydra).items()}
+    if missing := [key for key in baseline if key not in values]:
+        raise UserError(f"study.baseline names {missing[0]}, which this sweep does not set: sweep it or drop it.")
+    return StudyFacts(
+        question=study.get("question") or "Which variant is best?",
+        baseline=baseline,
+        variant={key: values[key] for key in baseline},
+        others={key: value for key, value in values.items() if key not in baseline and _shapes_method(key)},
+    )
 
 
 def run_folder(*, _root_: DictConfig) -> str:
@@ -43,8 +79,10 @@ def run_folder(*, _root_: DictConfig) -> str:
     choices = group_choices(hydra, settings)
     name = re.sub(r"[^\w.]+", "-", method_name(hydra, settings)).strip("-")[:80]
     identity = digest([[settings.get(key) for key in (*CASE_KEYS, "wavelet")], method_settings(settings)])[:8]
-    return f"{choices.get('data')}-{choices.get('task')}-{name}-seed{settings['seed']}-{identity}"
+    fold = f"-fold{settings['split']['fold']}" if "fold" in settings["split"] else ""
+    return f"{choices.get('data')}-{choices.get('task')}-{name}{fold}-seed{settings['seed']}-{identity}"
 
 
 # At import, because a launcher's workers name their folders too.
 OmegaConf.register_new_resolver("run_folder", run_folder, replace=True)
+OmegaConf.register_new_resolver("hard_cases", lambda: ",".join(case_names()), replace=True)

@@ -1,6 +1,7 @@
 """Running what a config describes, unless that was done before."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from cwtloc.config.build import make_experiment
 from cwtloc.config.settings import compose_config, create, plain_errors, resolved
 from cwtloc.errors import UserError
 from cwtloc.runs import record
-from cwtloc.runs.identity import fingerprint, method_settings
+from cwtloc.runs.identity import fingerprint
 from cwtloc.survey.survey import Survey
 
 FROM_PYTHON = "a survey given from Python:"
@@ -34,21 +35,21 @@ def run_config(
     """The finished run in `folder`, and whether it was there already."""
     experiment = make_experiment(settings, survey)
     hashes = fingerprint(settings, experiment.survey)
-    finished = record.Run.load(folder) if (folder / record.RECORD).exists() else None
+    method, study = naming.method_facts(hydra, settings), naming.study_facts(hydra, settings)
+    existed, finished = (folder / record.RECORD).exists(), None
+    with suppress(record.DamagedRunError):
+        finished = record.Run.load(folder).checked() if existed else None
     same = finished and (finished.record.hashes, finished.record.seed) == (hashes, settings["seed"])
     if finished and same and settings["resume"] and (not settings["export"] or (folder / record.MODEL).exists()):
+        if (finished.record.method.title, finished.record.study) != (method.title, study):  # neither changes a result
+            finished = record.finish(folder, finished.record.model_copy(update={"method": method, "study": study}))
         return finished, True
 
     from cwtloc.runs.run import PreparedRun
 
     prepared, log = PreparedRun(experiment, settings["export"]), create(settings, "logger")
-    if finished:
+    if existed:
         print(f"The earlier run in this folder is kept in {record.set_aside(folder)}")
     folder.mkdir(parents=True, exist_ok=True)
     OmegaConf.save(settings, folder / record.CONFIG)
-    method = record.MethodFacts(
-        name=naming.method_name(hydra, settings),
-        choices=naming.group_choices(hydra, settings),
-        settings=method_settings(settings),
-    )
-    return prepared.execute(folder, log, method, hashes, settings), False
+    return prepared.execute(folder, log, method, study, hashes, settings), False

@@ -23,8 +23,9 @@ class ClassicalEstimator(Estimator):
     def fit(self, examples: Examples, like: FittedModule | None = None) -> FittedModule:
         seed_everything(examples.seed)
         pipeline, rssi = self._build(examples.site), torch.from_numpy(examples.rssi())
-        if like is not None:  # what validation chose
-            pipeline.restore(like.state())
+        if like is not None:  # validation's choices are the single numbers; the rest has the earlier site's shape
+            choices = {name: torch.tensor(value) for name, value in like.state().items() if value.ndim == 0}
+            pipeline.load_state_dict(choices, strict=False)
         pipeline.fit_features(rssi)
         validation = torch.from_numpy(examples.validation.readings(examples.site.access_points))
         assert isinstance(pipeline.network, Classical)

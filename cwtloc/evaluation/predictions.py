@@ -21,6 +21,8 @@ _MUST_MATCH = {
 def prediction_table(survey: Survey, answers: pd.DataFrame, places: Places | None = None) -> pd.DataFrame:
     """A row per scan: its visit and spot, `true_…` labels, the answers, and `error_m`.
 
+    If some scans lie in rooms that the model's `places` lack, `unsurveyed` marks them.
+
     An answer in a room without coordinates has no position. Where the scan has one, the error is that of a
     blind guess: its mean distance to the model's `places`, or else to the survey's scans.
     """
@@ -32,6 +34,11 @@ def prediction_table(survey: Survey, answers: pd.DataFrame, places: Places | Non
         if survey.has(name) and name in answers:
             table[f"true_{name}"] = survey.labels[name]
     table = pd.concat([table, answers.reset_index(drop=True)], axis="columns")
+    if places is not None and "true_room" in table:
+        names = [name for name in _MUST_MATCH["room"] if f"true_{name}" in table]
+        known = pd.MultiIndex.from_frame(survey.labels[names]).isin(pd.MultiIndex.from_frame(places.table[names]))
+        if (unsurveyed := ~known & survey.labels[names].notna().all(axis="columns")).any():
+            table["unsurveyed"] = unsurveyed
     if "true_x" in table:
         frame = survey.frame()
         offsets = frame.to_metres(answers[["x", "y"]].to_numpy(float)) - frame.to_metres(survey.coordinates())

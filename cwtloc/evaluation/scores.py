@@ -10,6 +10,7 @@ from cwtloc.text import counted
 
 PERCENTILES = (75, 90, 95)
 CALIBRATION_BINS = 10
+SURE = 0.8
 
 
 def score(table: pd.DataFrame, counts: bool = False) -> dict[str, float]:
@@ -26,15 +27,23 @@ def score(table: pd.DataFrame, counts: bool = False) -> dict[str, float]:
         classes = per_class(table, name).query("scans > 0")
         metrics["macro_precision"] = classes["precision"].fillna(0).mean()
         metrics["macro_recall"] = classes["recall"].mean()
+    if name is not None and "confidence" in table:
         metrics["calibration_error"] = _calibration_error(table["confidence"], hits(table, name))
+    if "unsurveyed" in table and "confidence" in table:
+        unsurveyed = table["unsurveyed"].eq(True)
+        sure = (table["confidence"] >= SURE) & (table.get("status", "ok") == "ok")
+        metrics["surveyed_room_accuracy"] = right_room[~unsurveyed].mean()
+        metrics["surveyed_sure_rate"] = (right_room * sure)[~unsurveyed].mean()
+        metrics["unsurveyed_sure_rate"] = sure[unsurveyed].mean()
     if "error_m" in table:
         placed = table.dropna(subset="error_m")
         metrics["mean_error_m"] = placed["error_m"].mean()
         metrics["median_error_m"] = placed["error_m"].median()
         metrics |= {f"p{share}_error_m": placed["error_m"].quantile(share / 100) for share in PERCENTILES}
+        metrics["unplaced_rate"] = placed["x"].isna().mean() or np.nan
+    if "error_m" in table and "radius_m" in table:
         metrics["radius_coverage"] = (placed["error_m"] <= placed["radius_m"])[placed["radius_m"].notna()].mean()
         metrics["mean_radius_m"] = placed["radius_m"].mean()
-        metrics["unplaced_rate"] = placed["x"].isna().mean() or np.nan
     unknown = table["status"] == "unknown" if "status" in table else pd.Series([], dtype=bool)
     metrics["unknown_rate"] = unknown.mean()
     totals = {"n_test": len(table), "n_unknown": int(unknown.sum())} if counts else {}
@@ -73,7 +82,7 @@ def _calibration_error(confidence: pd.Series, right: pd.Series) -> float:
     """The mean gap between confidence and accuracy, over bins of confidence."""
     gaps = (confidence - right).dropna()
     bins = np.minimum(confidence[gaps.index] * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
-    return float(gaps.groupby(bins).sum().abs().sum() / len(gaps))
+    return float(gaps.groupby(bins).sum().abs().sum() / len(gaps)) if len(gaps) else np.nan
 
 
 def describe(metrics: dict[str, Any]) -> list[str]:

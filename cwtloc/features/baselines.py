@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from cwtloc.errors import require_count
+from cwtloc.features.scaling import Scaling
 from cwtloc.features.scalogram import Scalogram
 
 
@@ -25,11 +26,15 @@ def padded_rectangle(num_access_points: int, dummies: int = 9) -> tuple[int, int
 class RawSignal(nn.Module):
     """The normalised readings themselves, as an image one pixel high."""
 
-    def __init__(self, num_access_points: int) -> None:
+    def __init__(self, num_access_points: int, scaling: str = "none") -> None:
         super().__init__()
+        self.scaling = Scaling(scaling, 1, num_access_points)
+
+    def fit(self, signal: Tensor) -> None:
+        self.scaling.fit(lambda batch: batch[:, None], signal)
 
     def forward(self, signal: Tensor) -> Tensor:
-        return signal[:, None, None]
+        return self.scaling(signal[:, None])[:, None]
 
 
 class PaddedImage(nn.Module):
@@ -54,6 +59,9 @@ class PaddedScalogram(PaddedImage):
         super().__init__(num_access_points, dummies)
         self.scalogram = Scalogram(self.cells, **settings)
 
+    def fit(self, signal: Tensor) -> None:
+        self.scalogram.fit(self.pad(signal))
+
     def forward(self, signal: Tensor) -> Tensor:
         return self.scalogram(self.pad(signal))
 
@@ -63,12 +71,19 @@ class PaddedFFT(PaddedImage):
 
     basis: Tensor
 
-    def __init__(self, num_access_points: int, dummies: int = 9) -> None:
+    def __init__(self, num_access_points: int, dummies: int = 9, scaling: str = "none") -> None:
         super().__init__(num_access_points, dummies)
+        self.scaling = Scaling(scaling, *self.shape)
         # As two real matrices, because complex FFTs do not export.
         basis = torch.fft.fft(torch.eye(self.cells)[:num_access_points], norm="ortho")
         self.register_buffer("basis", torch.stack([basis.real, basis.imag]), persistent=False)
 
-    def forward(self, signal: Tensor) -> Tensor:
+    def magnitudes(self, signal: Tensor) -> Tensor:
         power = (signal @ self.basis[0]).square() + (signal @ self.basis[1]).square()
-        return power.sqrt().unflatten(1, (1, *self.shape))
+        return power.sqrt().unflatten(1, self.shape)
+
+    def fit(self, signal: Tensor) -> None:
+        self.scaling.fit(self.magnitudes, signal)
+
+    def forward(self, signal: Tensor) -> Tensor:
+        return self.scaling(self.magnitudes(signal))[:, None]

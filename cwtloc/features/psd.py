@@ -7,9 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from cwtloc.errors import require_count
+from cwtloc.features.scaling import FIT_BATCH, LOG_FLOOR
 from cwtloc.wavelets import CWT, Wavelet, centre_frequencies
-
-FIT_BATCH = 256
 
 
 class PSD(nn.Module):
@@ -31,11 +30,16 @@ class PSD(nn.Module):
         window: int = 4,
         max_windows: int = 32,
         components: int = 16,
+        decibels: bool = False,
+        octaves: float | None = None,
+        highest_frequency: float | None = None,
+        padding: str = "reflect",
     ) -> None:
         super().__init__()
         for name, value in (("window", window), ("max_windows", max_windows), ("components", components)):
             require_count(f"features.{name}", value)
-        self.cwt = CWT(wavelet, num_access_points, centre_frequencies(num_access_points, voices, rows))
+        frequencies = centre_frequencies(num_access_points, voices, rows, octaves, highest_frequency)
+        self.cwt, self.decibels = CWT(wavelet, num_access_points, frequencies, padding), decibels
         window = max(window, math.ceil(num_access_points / max_windows))
         members = functional.one_hot(torch.arange(num_access_points) // window).float()
         self.register_buffer("averaging", members / members.sum(dim=0), persistent=False)
@@ -45,7 +49,8 @@ class PSD(nn.Module):
 
     def power(self, signal: Tensor) -> Tensor:
         """(batch, access_points) to (batch, rows * windows)."""
-        return (self.cwt.magnitude(signal).square() @ self.averaging).flatten(1)
+        power = (self.cwt.magnitude(signal).square() @ self.averaging).flatten(1)
+        return 10 * (power + LOG_FLOOR**2).log10() if self.decibels else power
 
     @torch.no_grad()
     def fit(self, signal: Tensor) -> None:

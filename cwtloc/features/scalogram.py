@@ -7,13 +7,15 @@ from torch import Tensor, nn
 from torchvision.transforms.v2.functional import resize
 
 from cwtloc.errors import UserError, require_count
+from cwtloc.features.scaling import Scaling
 from cwtloc.wavelets import CWT, Wavelet, centre_frequencies
 
 COLOUR_KNOTS = 17
+COLOURED_SPREADS = 8  # the range of a standardised image that the colour map covers
 
 
 class Scalogram(nn.Module):
-    """CWT magnitudes, shrunk to a bounded size and scaled to each image's own maximum."""
+    """CWT magnitudes, shrunk to a bounded size and scaled. Shrinking the width blurs which AP is which."""
 
     shrink_rows: Tensor | None
     shrink_columns: Tensor | None
@@ -28,28 +30,41 @@ class Scalogram(nn.Module):
         max_height: int = 24,
         max_width: int = 128,
         colormap: str | None = None,
+        scaling: str = "max",
+        octaves: float | None = None,
+        highest_frequency: float | None = None,
+        padding: str = "reflect",
     ) -> None:
         super().__init__()
         require_count("features.max_height", max_height)
         require_count("features.max_width", max_width)
-        self.cwt = CWT(wavelet, num_access_points, centre_frequencies(num_access_points, voices, rows))
+        frequencies = centre_frequencies(num_access_points, voices, rows, octaves, highest_frequency)
+        self.cwt = CWT(wavelet, num_access_points, frequencies, padding)
+        self.scaling = Scaling(scaling, min(self.cwt.rows, max_height), min(num_access_points, max_width))
         self.register_buffer("shrink_rows", _shrinking(self.cwt.rows, max_height), persistent=False)
         self.register_buffer("shrink_columns", _shrinking(num_access_points, max_width), persistent=False)
         self.register_buffer("colours", _colour_knots(colormap), persistent=False)
 
-    def forward(self, signal: Tensor) -> Tensor:
-        """(batch, access_points) to (batch, 1 or 3, height, width), from 0 to 1."""
+    def magnitudes(self, signal: Tensor) -> Tensor:
+        """(batch, access_points) to (batch, height, width)."""
         image = self.cwt.magnitude(signal)
         if self.shrink_rows is not None:
             image = self.shrink_rows.T @ image
         if self.shrink_columns is not None:
             image = image @ self.shrink_columns
-        # The floor keeps the rounding noise of a flat signal from being blown up to full height.
-        image = image / image.amax(dim=(1, 2), keepdim=True).clamp(min=1e-3)
+        return image
+
+    def fit(self, signal: Tensor) -> None:
+        self.scaling.fit(self.magnitudes, signal)
+
+    def forward(self, signal: Tensor) -> Tensor:
+        """(batch, access_points) to (batch, 1 or 3, height, width)."""
+        image = self.scaling(self.magnitudes(signal))
         if self.colours is None:
             return image[:, None]
+        shades = (image / COLOURED_SPREADS + 0.5 if self.scaling.learns else image).clamp(0, 1)
         knots = torch.arange(COLOUR_KNOTS, device=image.device)
-        nearness = (1 - (image[..., None] * (COLOUR_KNOTS - 1) - knots).abs()).clamp(min=0)
+        nearness = (1 - (shades[..., None] * (COLOUR_KNOTS - 1) - knots).abs()).clamp(min=0)
         return (nearness @ self.colours).permute(0, 3, 1, 2)
 
 

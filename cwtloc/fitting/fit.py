@@ -90,7 +90,7 @@ def _is_walked(side: TrainingSide) -> bool:
 
 def require_exportable(method: Method) -> None:
     if names := [name for name, estimator in method.estimators.items() if not estimator.exports]:
-        what = "kNN or trees" if names[0] == "model" else f"the estimator {names[0]!r}"
+        what = "kNN, trees or scikit-learn's estimators" if names[0] == "model" else f"the estimator {names[0]!r}"
         raise UserError(f"Only networks and the matcher export to ONNX, not {what}: drop export=true or use model=mlp.")
 
 

@@ -73,7 +73,13 @@ def hold_out_test(survey: Survey, task: str, rule: SplitRule, method: Method) ->
             raise UserError("split=leaky needs an augmentation that appends copies: use augment=awgn.")
         survey = with_copies(survey, method)
     holdout = rule.test(survey, task)
-    return survey.take(~holdout.mask), survey.take(holdout.mask), holdout
+    test = survey.take(holdout.mask)
+    if rule.ignores_seed(survey, task):
+        note = f"split.seed={rule.seed} tests on the same scans as split.seed=0: {survey.name} has no other such split."
+        test = replace(
+            test, notes=(*test.notes, note + " split=folds tests on all its scans." * (rule.name != "folds"))
+        )
+    return survey.take(~holdout.mask), test, holdout
 
 
 def hold_out_validation(survey: Survey, task: str, rule: SplitRule, method: Method) -> TrainingSide:

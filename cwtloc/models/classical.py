@@ -1,7 +1,8 @@
 """scikit-learn's baselines, kept as tensors so that their checkpoints need no pickle."""
 
+import itertools
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -36,62 +37,75 @@ class Classical(nn.Module):
 
 
 class NearestNeighbours(Classical):
-    """kNN, with k and the power that features are raised to chosen on validation scans."""
+    """kNN, with k, the power that features are raised to and any of several metrics chosen on validation scans."""
 
     references: Tensor
     places: Tensor
     k: Tensor
     power: Tensor
+    metric: Tensor
 
     def __init__(
         self,
         input_shape: tuple[int, ...],
         num_places: int,
-        metric: str = "euclidean",
+        metric: str | Sequence[str] = "euclidean",
         neighbours: Sequence[int] = (1, 3, 5, 9, 13, 21, 41),
         powers: Sequence[float] = (1, 2, 4),
     ) -> None:
         super().__init__(num_places)
-        require_choice("model.metric", metric, _SKLEARN_METRICS)
+        self.metrics = list(metric) if isinstance(metric, list | tuple) and metric else [str(metric)]
+        for name in self.metrics:
+            require_choice("model.metric", name, _SKLEARN_METRICS)
         for k in neighbours:
             require_count("model.neighbours", k)
         for power in powers:
             require_number("model.powers", power, above=0)
-        self.metric, self.neighbours, self.powers = metric, list(neighbours), list(powers)
+        self.neighbours, self.powers = list(neighbours), list(powers)
         self.register_buffer("references", torch.zeros(0))
         self.register_buffer("places", torch.zeros(0, dtype=torch.long))
         self.register_buffer("k", torch.tensor(self.neighbours[0]))
         self.register_buffer("power", torch.tensor(float(self.powers[0])))
+        self.register_buffer("metric", torch.tensor(0), persistent=len(self.metrics) > 1)
 
     def fit(self, features: Tensor, places: Tensor, validation: Tensor, error_of: Callable[[Tensor], float]) -> None:
         self.references, self.places = features.flatten(1), places
         if not len(validation):
             return
         trials = []
-        for power in self.powers:
-            votes = self._nearest_places(validation, max(self.neighbours), power)
+        for metric, power in itertools.product(range(len(self.metrics)), self.powers):
+            votes = self._nearest_places(validation, max(self.neighbours), power, metric)
             for k in self.neighbours:
-                trials.append((error_of(self._tally(votes[:, :k])), k, power))
-        _, k, power = min(trials)
-        self.k.fill_(k)
-        self.power.fill_(power)
+                trials.append((error_of(self._tally(votes[:, :k])), k, power, metric))
+        for chosen, value in zip((self.k, self.power, self.metric), min(trials)[1:], strict=True):
+            chosen.fill_(value)
 
     def forward(self, features: Tensor) -> Tensor:
-        votes = self._nearest_places(features, int(self.k), float(self.power))
+        votes = self._nearest_places(features, int(self.k), float(self.power), int(self.metric))
         return (self._tally(votes) + TINY).log()
 
     def _tally(self, votes: Tensor) -> Tensor:
         # The nearest neighbour breaks ties.
         return torch.lerp(self._shares(votes), self._shares(votes[:, :1]), 1e-3)
 
-    def _nearest_places(self, features: Tensor, k: int, power: float) -> Tensor:
+    def _nearest_places(self, features: Tensor, k: int, power: float, metric: int) -> Tensor:
         def raised(values: Tensor) -> np.ndarray:
             return (values.sign() * values.abs() ** power).cpu().numpy()
 
-        search = NearestNeighbors(algorithm="brute", metric=_SKLEARN_METRICS[self.metric])
-        search.fit(raised(self.references))
-        rows = search.kneighbors(raised(features.flatten(1)), min(k, len(self.references)), return_distance=False)
+        references, scans, k = raised(self.references), raised(features.flatten(1)), min(k, len(self.references))
+        if self.metrics[metric] == "sorensen" and min(references.min(), scans.min()) >= 0:
+            rows = np.array([distances.argsort(kind="stable")[:k] for distances in _sorensen(scans, references)])
+        else:
+            search = NearestNeighbors(algorithm="brute", metric=_SKLEARN_METRICS[self.metrics[metric]])
+            rows = search.fit(references).kneighbors(scans, k, return_distance=False)
         return self.places[torch.as_tensor(rows, device=self.places.device)]
+
+
+def _sorensen(scans: np.ndarray, references: np.ndarray) -> Iterator[np.ndarray]:
+    """Each scan's distances, as SciPy's `braycurtis` for values of no sign, reading only those above zero."""
+    by_feature, sums = np.ascontiguousarray(references.T), references.sum(axis=1) + TINY
+    for scan in scans:
+        yield 1 - 2 * np.minimum(by_feature[scan > 0], scan[scan > 0, None]).sum(axis=0) / (sums + scan.sum())
 
 
 class ExtraTrees(Classical):

@@ -29,6 +29,7 @@ class CNN(nn.Sequential):
             what is left over after whole blocks becomes a hidden dense layer.
         width: Channels of the first block, doubling up to four times as many.
         dense_layers: Dense layers in the head. Table 3, read literally, has 15.
+        pool_width: Pool along the AP axis too, as a CNN for photographs does. That blurs which AP is which.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class CNN(nn.Sequential):
         dense_layers: int = 1,
         hidden: int = 128,
         dropout: float = 0.2,
+        pool_width: bool = True,
     ) -> None:
         require_count("model.depth", depth, least=LAYERS_PER_BLOCK + HEAD_LAYERS)
         for name, value in (("width", width), ("dense_layers", dense_layers), ("hidden", hidden)):
@@ -51,7 +53,7 @@ class CNN(nn.Sequential):
         for block in range(blocks):
             wider = width * 2 ** min(block, 2)
             # An axis of one or two pixels is left alone, so that tiny images keep their layout.
-            pool = (2 if height > 2 else 1, 2 if length > 2 else 1)
+            pool = (2 if height > 2 else 1, 2 if length > 2 and pool_width else 1)
             layers += [
                 nn.Conv2d(channels, wider, 3, padding=1, bias=False),
                 nn.BatchNorm2d(wider),

@@ -3,56 +3,70 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from cwtloc.report.claims import kind
-from cwtloc.report.style import COLOURS, panels, short
-from cwtloc.runs.comparison import Case
+from cwtloc.comparison.cases import Case
+from cwtloc.comparison.claims import kind, setting
+from cwtloc.report.style import COLOURS, labels, pages, panels, wrapped
 
-MOST_WAVELETS = 16
+WAVELETS_PER_FIGURE = 20
 MOST_SAMPLE_ROWS = 6
+FIRST_SHOWN = ("A", "B", "A_tuned", "B_tuned")
+_GREEK = {"beta": "β", "gamma": "γ", "mu": "μ"}
 
 
-def wavelets(cases: list[Case]) -> Figure | None:
+def wavelets(cases: list[Case]) -> list[Figure]:
     found = {}
     for pool in (pool for case in cases for pool in case.pools):
-        settings = pool.record.method.settings["features"].get("wavelet")
+        settings = setting(pool, "features", "wavelet")
         if settings and "waveform" in pool.runs[0].samples:
-            parameters = ", ".join(f"{key} {value}" for key, value in settings.items() if key != "_target_")
-            found[f"{kind(pool, 'features', 'wavelet').capitalize()}: {parameters}"] = pool.runs[0].samples
-    if not found:
-        return None
-    names = sorted(found)[:MOST_WAVELETS]
-    figure, axes = panels("The wavelets", len(names), 2 if len(names) <= 4 else 4, height_in=2.2)
-    for name, axis in zip(names, axes, strict=True):
-        cycles, waveform = found[name]["cycles"], found[name]["waveform"]
-        axis.plot(cycles, waveform.real, color=COLOURS[0], label="real part")
-        axis.plot(cycles, waveform.imag, color=COLOURS[1], linestyle="--", linewidth=1, label="imaginary part")
-        axis.plot(cycles, np.abs(waveform), color=COLOURS[-1], linewidth=1, label="magnitude")
-        axis.set(title=name, xlabel="periods of the centre frequency")
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
-    return figure
+            words = [
+                key if value is True else f"{_GREEK.get(key, key)} {value}"
+                for key, value in settings.items()
+                if key != "_target_" and value is not False
+            ]
+            order = [value for value in settings.values() if isinstance(value, int | float)]
+            family = kind(pool, "features", "wavelet").capitalize()
+            found[f"{family}: {', '.join(words)}"] = (family, order), pool.runs[0].samples
+    figures = []
+    for names, part in pages(sorted(found, key=lambda name: found[name][0]), WAVELETS_PER_FIGURE, "") if found else []:
+        note = "Time is in periods of the centre frequency."
+        figure, axes = panels(f"The wavelets{part}", note, len(names), 2 if len(names) <= 4 else 4, height_in=1.6)
+        for name, axis in zip(names, axes, strict=True):
+            cycles, waveform = found[name][1]["cycles"], found[name][1]["waveform"]
+            axis.plot(cycles, waveform.real, color=COLOURS[0], label="real part")
+            axis.plot(cycles, waveform.imag, color=COLOURS[1], linestyle="--", linewidth=1, label="imaginary part")
+            axis.plot(cycles, np.abs(waveform), color=COLOURS[-1], linewidth=1, label="magnitude")
+            axis.set_title(wrapped(name, 22))
+        figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+        figures.append(figure)
+    return figures
 
 
-def samples(case: Case) -> Figure | None:
-    """Scalograms of the same training scans, with and without augmentation."""
-    rows: dict[str, tuple[np.ndarray, np.ndarray]] = {}
-    pools = [pool for pool in case.pools if pool.runs[0].samples]
-    if not pools:
-        return None
-    pools.sort(key=lambda pool: (kind(pool, "augment") != "GaussianNoise", pool.name))
-    for pool in [pool for pool in pools if kind(pool, "features") == "Scalogram"] or pools[:1]:
-        arrays, choices = pool.runs[0].samples, pool.record.method.choices
-        feature = choices.get("wavelet", choices.get("features", ""))
-        rows.setdefault(f"{feature}, plain", (arrays["plain"], arrays["places"]))
+def samples(case: Case) -> list[Figure]:
+    """Networks' inputs for the same training scans, with their augmented copies."""
+    networks = [pool for pool in case.pools if pool.steps() and pool.runs[0].samples]
+    if not networks:
+        return []
+    pools = sorted(networks, key=lambda pool: pool.preset not in FIRST_SHOWN)[:MOST_SAMPLE_ROWS]
+    note = f"{len(pools)} of {len(networks)} networks: the paper's first, then the best. " * (
+        len(pools) < len(networks)
+    )
+    note += "A CWT image has access points across, and scales down from the finest."
+    figure, axes = panels(f"What the network sees: {case.title}", note, 4 * len(pools), 4, height_in=1.25)
+    for row, pool in enumerate(pools):
+        arrays = pool.runs[0].samples
+        places = labels(map(str, arrays["places"]), 20)
+        images = list(zip(places, arrays["plain"], strict=True))
         if "augmented" in arrays:
-            rows.setdefault(f"{feature}, {choices.get('augment')}", (arrays["augmented"], arrays["places"]))
-    shown = list(rows.items())[:MOST_SAMPLE_ROWS]
-    columns = min(len(images) for _, (images, _) in shown)
-    figure, axes = panels(f"What the network sees: {case.title}", len(shown) * columns, columns, height_in=1.6)
-    for row, (name, (images, places)) in enumerate(shown):
-        for column in range(columns):
-            axis = axes[row * columns + column]
-            axis.imshow(images[column], aspect="auto", interpolation="nearest")
-            axis.set(xticks=[], yticks=[], title=f"{short(str(places[column]), 30)}: {name}")
-    figure.supxlabel("access points, in the model's order", fontsize=9)
-    figure.supylabel("scale, finest at the top", fontsize=9)
-    return figure
+            images = [each for pair in zip(images, arrays["augmented"], strict=True) for each in _with_copy(*pair)]
+        own = axes[4 * row : 4 * row + 4]
+        for axis, (title, image) in zip(own, images, strict=False):
+            axis.imshow(image, aspect="auto", interpolation="nearest")
+            axis.set(xticks=[], yticks=[], title=title)
+        for axis in own[len(images) :]:
+            axis.set_axis_off()
+        own[0].set_ylabel(wrapped(labels([pool.name], 60)[0], 18), rotation=0, ha="right", va="center")
+    return [figure]
+
+
+def _with_copy(plain: tuple[str, np.ndarray], copy: np.ndarray) -> list[tuple[str, np.ndarray]]:
+    return [plain, ("its copy", copy)]

@@ -1,112 +1,132 @@
 """Figures of accuracy: bars, confusion matrices, precision and recall."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 
+from cwtloc.comparison.cases import Case
+from cwtloc.comparison.pool import METRIC_TITLES, Pool, format_score, shown
 from cwtloc.evaluation.scores import confusion_counts, per_class
 from cwtloc.report.published import published_accuracy
-from cwtloc.report.style import COLOURS, panels, short
-from cwtloc.runs.comparison import METRIC_TITLES, Case, Pool, shown
+from cwtloc.report.selection import MOST_IN_DETAIL, Selection
+from cwtloc.report.style import COLOURS, labels, line_style, pages, panels, wrapped
 
 MOST_BARS = 40
 MOST_NAMED_CLASSES = 20
 MOST_NUMBERED_CLASSES = 8
-BAR_HEIGHT_IN = 0.22
+BAR_HEIGHT_IN = 0.19
 
 
-def bars_for(title: str, case: Case) -> tuple[Figure, list[Pool]]:
-    """A figure with a row for each of the best methods, the best on top."""
-    pools = case.pools[:MOST_BARS]
-    cut = f" (best {len(pools)} of {len(case.pools)})" if len(pools) < len(case.pools) else ""
-    figure, (axis,) = panels(f"{title}: {case.title}{cut}", height_in=1.1 + BAR_HEIGHT_IN * len(pools))
-    axis.set_yticks(range(len(pools)), [short(pool.name) for pool in pools])
-    axis.set_ylim(len(pools) - 0.4, -0.6)
+def rows_figure(title: str, names: Sequence[str], note: str = "") -> tuple[Figure, Axes]:
+    """A figure with a row for each name, the first on top."""
+    figure, (axis,) = panels(title, note, height_in=0.9 + BAR_HEIGHT_IN * len(names))
+    axis.set_yticks(range(len(names)), labels(names))
+    axis.set_ylim(len(names) - 0.4, -0.6)
     axis.grid(axis="x", alpha=0.3)
     axis.set_axisbelow(True)
-    return figure, pools
+    return figure, axis
 
 
-def accuracy(case: Case) -> Figure:
-    figure, pools = bars_for("Ranking", case)
-    axis, metric = figure.axes[0], case.metric
-    rows = range(len(pools))
-    axis.barh(rows, [shown(pool.mean(metric), metric) for pool in pools], 0.7, color=COLOURS[5], label="mean")
-    values, heights = np.array([(value, row) for row in rows for value in pools[row].values(metric)]).T
-    axis.scatter(shown(values, metric), heights, s=9, color="black", label="each seed", clip_on=False)
-    figures = [(value, row) for row in rows if (value := published_accuracy(case, pools[row]))]
-    if figures:
-        label = "published, on the paper's own survey"
-        values, heights = np.array(figures).T
-        axis.scatter(values, heights, s=28, marker="D", facecolor="none", edgecolor=COLOURS[1], label=label)
-    axis.set(xlabel=METRIC_TITLES[metric], xlim=(0, 100 if case.higher_is_better else None))
-    figure.legend(loc="outside lower center", ncols=3)
-    return figure
+def bar_figures(title: str, case: Case) -> Iterator[tuple[Figure, Axes, Sequence[Pool]]]:
+    for pools, part in pages(case.pools, MOST_BARS, "methods"):
+        yield *rows_figure(f"{title}: {case.title}{part}", [pool.name for pool in pools]), pools
 
 
-def confusion_matrices(case: Case, pools: list[Pool], name: str) -> Figure:
-    counts = [confusion_counts(pool.predictions(), name) for pool in pools]
-    classes = pd.Index(sorted({label for table in counts for label in (*table["true"], *table["predicted"])}))
-    columns = 4 if len(classes) <= MOST_NUMBERED_CLASSES else 3
+def accuracy(case: Case) -> list[Figure]:
+    figures, metric = [], case.metric
+    for figure, axis, pools in bar_figures("Ranking", case):
+        means = np.array([pool.mean(metric) for pool in pools])
+        underfitted = np.array([pool.underfitted for pool in pools])
+        for mask, colour, label in ((~underfitted, COLOURS[5], "score"), (underfitted, "0.78", "score, underfitted")):
+            if mask.any():
+                axis.barh(np.flatnonzero(mask), shown(means[mask], metric), 0.75, color=colour, label=label)
+        for row, mean in enumerate(means):
+            axis.annotate(format_score(mean, metric), (0, row), (3, 0), textcoords="offset points", va="center")
+        if case.spread:
+            values, rows = np.array([(value, row) for row, pool in enumerate(pools) for value in pool.values(metric)]).T
+            axis.scatter(shown(values, metric), rows, s=7, color="black", label=case.spread, clip_on=False)
+        if known := [(value, row) for row, pool in enumerate(pools) if (value := published_accuracy(case, pool))]:
+            values, rows = np.array(known).T
+            axis.scatter(values, rows, 24, "none", marker="D", edgecolor=COLOURS[1], label="published, other survey")
+        axis.set(xlabel=METRIC_TITLES[metric], xlim=(0, 100 if case.higher_is_better else None))
+        if len(axis.get_legend_handles_labels()[0]) > 1 or underfitted.any():
+            figure.legend(loc="outside lower center", ncols=4, columnspacing=1)
+        figures.append(figure)
+    return figures
+
+
+def confusion_matrices(case: Case, selection: Selection, name: str) -> list[Figure]:
+    counts = {pool: confusion_counts(pool.predictions(), name) for pool in selection.pools}
+    classes = pd.Index(sorted({label for table in counts.values() for label in (*table["true"], *table["predicted"])}))
+    named, ticks = len(classes) <= MOST_NAMED_CLASSES, labels(classes, 14)
+    wide = len(selection.pools) in (2, 4) or (named and max(map(len, ticks)) > 8)
+    columns, figures = 2 if wide else 3, []
     title = f"Confusion between {len(classes):,} {name}s, in % of the true {name}'s scans: {case.title}"
-    figure, axes = panels(title, len(pools), columns, height_in=2.5 if len(pools) > 3 and columns == 4 else 3.1)
-    for pool, table, axis in zip(pools, counts, axes, strict=True):
-        rows, cols = classes.get_indexer(table["true"]), classes.get_indexer(table["predicted"])
-        shares = (100 * table["scans"] / table.groupby("true")["scans"].transform("sum")).to_numpy()
-        axis.set_title(short(pool.name, 34))
-        if len(classes) > MOST_NAMED_CLASSES:
-            # Cells would be under a pixel wide, so each becomes a dot.
-            order = shares.argsort()
-            drawn = axis.scatter(
-                cols[order], rows[order], c=shares[order], s=4, cmap="viridis_r", vmin=0, vmax=100, linewidths=0
-            )
-            axis.set(xlim=(-1, len(classes)), ylim=(len(classes), -1), aspect="equal")
-            continue
-        matrix = np.zeros((len(classes), len(classes)))
-        matrix[rows, cols] = shares
-        image = axis.imshow(matrix, cmap="Blues", vmin=0, vmax=100)
-        labels = [short(label, 14) for label in classes]
-        axis.set_xticks(range(len(classes)), labels, rotation=90 if max(map(len, labels)) > 2 else 0, fontsize=7)
-        axis.set_yticks(range(len(classes)), labels, fontsize=7)
-        if len(classes) <= MOST_NUMBERED_CLASSES:
-            for row, col, share in zip(rows, cols, shares, strict=True):
-                axis.text(
-                    col,
-                    row,
-                    f"{share:.0f}",
-                    ha="center",
-                    va="center",
-                    color="white" if share > 55 else "black",
-                    fontsize=8,
-                )
-    if len(classes) > MOST_NUMBERED_CLASSES:
-        figure.colorbar(drawn if len(classes) > MOST_NAMED_CLASSES else image, ax=axes, shrink=0.5, label="%")
-    figure.supxlabel(f"predicted {name}", fontsize=9)
-    figure.supylabel(f"true {name}", fontsize=9)
-    return figure
+    note = selection.note + f" The {name}s are in the order of their names." * (not named)
+    for pools, part in pages(selection.pools, 6 if wide else MOST_IN_DETAIL, "methods"):
+        height_in = 3.6 if len(pools) == 1 else 2.8 if wide else 2.15
+        figure, axes = panels(title + part, note, len(pools), columns, height_in)
+        for number, (pool, axis) in enumerate(zip(pools, axes, strict=True)):
+            drawn = _draw_confusion(axis, counts[pool], classes)
+            axis.set_title(wrapped(pool.name, 32 if wide else 24))
+            if named:
+                axis.set_xticks(range(len(classes)), ticks, rotation=90 * (max(map(len, ticks)) > 2), fontsize=7.5)
+                axis.set_yticks(range(len(classes)), ticks, fontsize=7.5)
+            axis.tick_params(labelleft=number % columns == 0, labelbottom=number + columns >= len(pools), length=2)
+        if len(classes) > MOST_NUMBERED_CLASSES:
+            figure.colorbar(drawn, ax=axes, shrink=0.6, aspect=30, label="%")
+        figure.supxlabel(f"predicted {name}")
+        figure.supylabel(f"true {name}")
+        figures.append(figure)
+    return figures
 
 
-def precision_and_recall(case: Case, pools: list[Pool], name: str) -> Figure:
-    tables = [per_class(pool.predictions(), name).query("scans > 0").set_index(name) for pool in pools]
+def _draw_confusion(axis: Axes, counts: pd.DataFrame, classes: pd.Index) -> ScalarMappable:
+    rows, columns = classes.get_indexer(counts["true"]), classes.get_indexer(counts["predicted"])
+    shares = (100 * counts["scans"] / counts.groupby("true")["scans"].transform("sum")).to_numpy()
+    if len(classes) > MOST_NAMED_CLASSES:  # cells could be under a pixel wide, so each becomes a dot
+        axis.set(xlim=(-1, len(classes)), ylim=(len(classes), -1), aspect="equal")
+        order, size = shares.argsort(), max(3, (110 / len(classes)) ** 2)
+        return axis.scatter(columns[order], rows[order], size, shares[order], cmap="viridis_r", vmin=0, vmax=100, lw=0)
+    matrix = np.zeros((len(classes), len(classes)))
+    matrix[rows, columns] = shares
+    if len(classes) <= MOST_NUMBERED_CLASSES:
+        _write_cells(axis, matrix, matrix > 0)
+    return axis.imshow(matrix, cmap="Blues", vmin=0, vmax=100)
+
+
+def _write_cells(axis: Axes, percent: np.ndarray, wanted: np.ndarray) -> None:
+    for row, column in np.argwhere(wanted):
+        value = percent[row, column]
+        text, colour = "–" if np.isnan(value) else f"{value:.0f}", "white" if value > 55 else "black"
+        axis.text(column, row, text, ha="center", va="center", color=colour, fontsize=8)
+
+
+def precision_and_recall(case: Case, selection: Selection, name: str) -> list[Figure]:
+    tables = [per_class(pool.predictions(), name).query("scans > 0").set_index(name) for pool in selection.pools]
     classes, title = tables[0].index, f"Precision and recall of each {name}, in %: {case.title}"
+    names = labels(selection.names, 36)
     if len(classes) > MOST_NAMED_CLASSES:
-        figure, axes = panels(title, 2, 2)
+        figure, axes = panels(title, selection.note, 2, 2, 2.6 + 0.09 * len(names))
         for measure, axis in zip(("precision", "recall"), axes, strict=True):
-            for pool, table, colour in zip(pools, tables, COLOURS, strict=False):
-                axis.plot(np.sort(100 * table[measure].fillna(0))[::-1], color=colour, label=short(pool.name, 40))
+            for number, table in enumerate(tables):
+                axis.plot(np.sort(100 * table[measure].fillna(0))[::-1], **line_style(number))
             axis.set(ylabel=measure, xlabel=f"{name}s, best first", ylim=(-2, 102))
-        figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
-        return figure
-    columns = 2 if len(classes) <= MOST_NUMBERED_CLASSES else 1
-    figure, axes = panels(title, 2, columns, height_in=0.9 + BAR_HEIGHT_IN * len(pools))
-    for measure, axis in zip(("precision", "recall"), axes, strict=True):
+        figure.legend(axes[0].lines, names, loc="outside lower center", ncols=2)
+        return [figure]
+    columns, ticks = 2 if len(classes) <= MOST_NUMBERED_CLASSES else 1, labels(classes, 14)
+    longest = max(map(len, ticks))
+    figure, axes = panels(title, selection.note, 2, columns, 0.6 + 0.07 * longest + BAR_HEIGHT_IN * len(names))
+    for number, (measure, axis) in enumerate(zip(("precision", "recall"), axes, strict=True)):
         values = 100 * np.array([table[measure].reindex(classes) for table in tables], dtype=float)
         axis.imshow(values, cmap="Blues", vmin=0, vmax=100, aspect="auto")
-        for (row, column), value in np.ndenumerate(values):
-            text = "–" if np.isnan(value) else f"{value:.0f}"
-            axis.text(column, row, text, ha="center", va="center", color="white" if value > 55 else "black", fontsize=8)
-        labels = [short(label, 14) for label in classes]
-        axis.set_xticks(range(len(classes)), labels, rotation=45 if max(map(len, labels)) > 4 else 0)
-        axis.set_yticks(range(len(pools)), [short(pool.name, 36) for pool in pools])
+        _write_cells(axis, values, np.ones(values.shape, bool))
+        axis.set_xticks(range(len(classes)), ticks, rotation=90 * (longest > 3))
+        axis.set_yticks(range(len(names)), names)
+        axis.tick_params(labelleft=number % columns == 0)
         axis.set_title(measure)
-    return figure
+    return [figure]

@@ -1,6 +1,7 @@
 """The figures that the paper reports on its own, private survey. They are shown, never matched."""
 
-from cwtloc.runs.comparison import Case, Pool
+from cwtloc.comparison.cases import Case
+from cwtloc.comparison.pool import Pool
 
 # Accuracy in percent, by task and preset, from the paper's sections 6.1, 6.2 and 7.
 ACCURACY = {
@@ -20,4 +21,4 @@ SIZES = (
 
 
 def published_accuracy(case: Case, pool: Pool) -> float | None:
-    return ACCURACY.get(case.task, {}).get(pool.name)
+    return ACCURACY.get(case.task, {}).get(pool.preset or "")

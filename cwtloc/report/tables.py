@@ -1,45 +1,101 @@
-"""The report's tables, as text cells ready for a page, CSV or LaTeX."""
+"""The report's tables of scores, verdicts and provenance."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import pandas as pd
 
-from cwtloc.evaluation.scores import PERCENTILES, confusion_counts, per_class
+from cwtloc.comparison.cases import UNDERFITTED, UNDERFITTED_MEANS, Case
+from cwtloc.comparison.claims import network_of, reading_of
+from cwtloc.comparison.findings import Finding
+from cwtloc.comparison.pool import METRIC_TITLES, Pool, unit_of
+from cwtloc.comparison.studies import VERDICTS, Study, variant_name
+from cwtloc.evaluation.scores import PERCENTILES
 from cwtloc.report import published
-from cwtloc.report.claims import Finding
-from cwtloc.runs.comparison import METRIC_TITLES, Case, Pool
+from cwtloc.report.leaderboard import column_titles
+from cwtloc.report.table import Table
 
 PUBLISHED = "Published, % (other survey)"
+INTERVAL = "First − second [95% interval]"
+ERROR_TITLES = {
+    "mean_error_m": "Mean, m",
+    "median_error_m": "Median, m",
+    **{f"p{share}_error_m": f"{share}th percentile, m" for share in PERCENTILES},
+    "radius_coverage": "Radius holds, %",
+    "same_room_error_rate": "Wrong, same room, %",
+    "other_room_error_rate": "Wrong, other room, %",
+    "surveyed_room_accuracy": "Surveyed rooms right, %",
+    "surveyed_sure_rate": "Surveyed, right and sure, %",
+    "unsurveyed_sure_rate": "Unsurveyed, yet sure, %",
+}
 
 
 def _parts(pool: Pool) -> str:
     """What a preset's name does not say, such as "cnn, morse scalogram, awgn"."""
-    choices = pool.record.method.choices
+    settings, choices = pool.record.method.settings, pool.record.method.choices
+    if any(option.startswith("tuned/") for option in choices.values()):
+        choices = {group: option for group, option in choices.items() if not option.startswith("tuned/")}
+        return ", ".join(["tuned", *(choices[group] for group in ("model", "wavelet", "features") if group in choices)])
     feature = " ".join(choices[group] for group in ("wavelet", "features") if group in choices)
     own = [part for part in (choices.get("model"), feature, choices.get("augment")) if part and part != "none"]
-    fused = [name for name in ("matcher", "vote") if pool.record.method.settings.get(name)]
-    return " + ".join(filter(None, [", ".join(own), *fused]))
+    return " + ".join(filter(None, [", ".join(own), *(name for name in ("matcher", "vote") if settings.get(name))]))
 
 
-def ranking(case: Case) -> pd.DataFrame:
-    table = case.ranking()
+def caption(case: Case) -> str:
+    """Where a case's scores come from."""
+    words = [f"{case.title}: tested on {case.tested_on}{', which is optimistic' * case.optimistic}."]
+    words += ["The data are simulated."] * case.record.survey.simulated
+    return " ".join([*words, *[f"± is the standard deviation over {case.spread}."] * bool(case.spread)])
+
+
+def _marks(pools: list[Pool]) -> str:
+    return f" {UNDERFITTED_MEANS}" * any(pool.underfitted for pool in pools)
+
+
+def _best(cells: pd.DataFrame, titles: dict[str, str]) -> frozenset[tuple[int, int]]:
+    """The cells with the best score as shown, in the columns of these metrics."""
+    bold = set()
+    for metric, title in titles.items():
+        if title in cells and len(cells) > 1:
+            values = pd.to_numeric(cells[title].str.partition(" ")[0], errors="coerce")
+            best = values.max() if metric.endswith("accuracy") else values.min()
+            bold |= {(row, list(cells).index(title)) for row in cells.index[values == best] if values.nunique() > 1}
+    return frozenset(bold)
+
+
+def ranking(case: Case) -> Table:
+    cells = case.ranking().assign(Training=[pool.budget() for pool in case.pools])
     figures = [published.published_accuracy(case, pool) for pool in case.pools]
     if any(figures):
-        table.insert(2, PUBLISHED, [f"{figure:g}" if figure else "" for figure in figures])
-    if any("experiment" in pool.record.method.choices for pool in case.pools):
-        table.insert(1, "Made of", [_parts(pool) for pool in case.pools])
-    return table.assign(Training=[pool.budget() for pool in case.pools])
+        cells.insert(2, PUBLISHED, [f"{figure:g}" if figure else "" for figure in figures])
+    data = cells.assign(
+        Method=[pool.name for pool in case.pools],
+        Underfitted=[pool.underfitted for pool in case.pools],
+        Survey=case.title,
+        **{"Made of": [_parts(pool) for pool in case.pools]},
+    )
+    if not case.spread:
+        cells = cells.drop(columns="Seeds")
+    return Table(cells, caption(case) + _marks(case.pools), _best(cells, METRIC_TITLES), data)
 
 
-def findings(found: list[Finding]) -> pd.DataFrame:
-    return pd.DataFrame(
+def errors(case: Case) -> Table:
+    columns = {title: [pool.text(metric) for pool in case.pools] for metric, title in ERROR_TITLES.items()}
+    columns = {title: cells for title, cells in columns.items() if any(cells)}
+    cells = pd.DataFrame({"Method": [pool.name for pool in case.pools], **columns} if columns else {})
+    in_metres = {metric: title for metric, title in ERROR_TITLES.items() if unit_of(metric) == "m"}
+    return Table(cells, caption(case), _best(cells, in_metres), cells.assign(Survey=case.title))
+
+
+def findings(found: list[Finding]) -> Table:
+    data = pd.DataFrame(
         {
             "Claim": finding.claim,
-            "Network": finding.network,
+            "Network": network_of(finding),
+            "Reading": reading_of(finding.first),
             "Survey": finding.case.title,
             "First": finding.first.name,
             "Second": finding.second.name,
-            "First − second [95% interval]": finding.interval,
+            INTERVAL: finding.interval,
             "Verdict": finding.verdict,
             "Resampled": f"{finding.difference.clusters:,} {finding.difference.unit}",
             "First's training": finding.first.budget(),
@@ -47,71 +103,110 @@ def findings(found: list[Finding]) -> pd.DataFrame:
         }
         for finding in found
     )
+    cells = pd.DataFrame(
+        {
+            "First against second": " against ".join(
+                pool.name + UNDERFITTED * pool.underfitted for pool in (finding.first, finding.second)
+            ),
+            "Verdict": finding.verdict,
+            INTERVAL: finding.interval,
+            "Survey": finding.case.title,
+        }
+        for finding in found
+    )
+    marks = _marks([pool for finding in found for pool in (finding.first, finding.second)])
+    return Table(cells, f"Differences are in percentage points, or in m.{marks}", data=data)
 
 
-def protocols(cases: list[Case]) -> pd.DataFrame:
-    """Methods that were run on one survey under several splits."""
-    rows = defaultdict(list)
+def claims_summary(found: list[Finding]) -> Table:
+    """A row for each claim, network and reading, and a column for each case."""
+    cases = list(dict.fromkeys(finding.case for finding in found))
+    titles = dict(zip(cases, column_titles(cases), strict=True))
+    counts: dict[tuple[str, str], dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    for finding in found:
+        claim = finding.claim + f": {network_of(finding)}" * ("ANN" not in finding.claim)
+        counts[claim, reading_of(finding.first)][titles[finding.case]][finding.verdict] += 1
+
+    def text(verdicts: Counter[str]) -> str:
+        decided = [f"{name} {verdicts[name]} of {verdicts.total()}" for name in ("held", "reversed") if verdicts[name]]
+        return ", ".join(decided) or "undecided" * bool(verdicts)
+
+    claims = list(dict.fromkeys(claim for claim, _ in counts))
+    rows = [
+        {
+            "Claim": claim,
+            "Reading": reading,
+            **{title: text(counts[claim, reading][title]) for title in titles.values()},
+        }
+        for claim, reading in sorted(counts, key=lambda row: (claims.index(row[0]), row[1] != "literal"))
+    ]
+    return Table(pd.DataFrame(rows), "Counts are of pairs of methods; those not counted are undecided.")
+
+
+def study(study: Study) -> Table | None:
+    if study.baseline is None:
+        return None
+    metric, pools = study.case.metric, [study.baseline, *(finding.first for finding in study.findings)]
+    columns = {
+        "Variant": [variant_name(pool) + UNDERFITTED * pool.underfitted for pool in pools],
+        METRIC_TITLES[metric]: [pool.text(metric) for pool in pools],
+        "Minus the baseline [95% interval]": ["", *(finding.interval for finding in study.findings)],
+        "Verdict": ["baseline", *(VERDICTS[finding.verdict] for finding in study.findings)],
+        f"On validation, {unit_of(metric)}": [pool.text(f"val_{metric}") for pool in pools],
+        f"On training, {unit_of(metric)}": [pool.text(f"train_{metric}") for pool in pools],
+    }
+    cells, text = pd.DataFrame(columns), caption(study.case)
+    if not set(pools) <= set(study.case.pools):
+        cells["Tested on"] = [pool.record.split.how for pool in pools]
+        text = f"{study.title}. The variants have different test scans, so they are paired by place or visit."
+    return Table(cells, text + _marks(pools), _best(cells, METRIC_TITLES), cells.assign(Survey=study.title))
+
+
+def protocols(cases: list[Case]) -> Table:
+    """Methods that were run on one survey under several rules for splitting."""
+    rows: dict[tuple[str, str, str], dict[str, dict[str, str]]] = defaultdict(dict)
     for case in cases:
         for pool in case.pools:
-            rows[case.record.hashes.data, case.task, pool.name, pool.code].append(
+            rows[case.record.hashes.data, case.task, pool.name].setdefault(
+                case.record.split.name,
                 {
-                    "Survey": f"{case.record.survey.name}, {case.task} task",
                     "Method": pool.name,
                     "Split": case.record.split.name,
-                    "Tested on": case.record.split.how,
-                    "Measure": METRIC_TITLES[case.metric],
-                    "Score": pool.text(case.metric),
-                }
+                    "Score": f"{pool.text(case.metric)} {unit_of(case.metric)}",
+                    "Survey": f"{case.record.survey.name}, {case.task} task",
+                    "Tested on": case.tested_on,
+                },
             )
-    return pd.DataFrame([row for group in rows.values() if len(group) > 1 for row in group])
+    return Table(pd.DataFrame([row for group in rows.values() if len(group) > 1 for row in group.values()]))
 
 
-def sizes(cases: list[Case]) -> pd.DataFrame:
+def sizes(cases: list[Case]) -> Table:
     """The counterpart of the paper's Table 2."""
     rows = []
     for case in cases:
         runs = [pool.runs[0] for pool in case.pools]
-        examples = sorted({run.record.budget.examples for run in runs})
-        metrics = runs[0].metrics
-        counts = metrics["n_train"], metrics["n_validation"], metrics["n_test"]
+        examples = sorted({run.record.budget.examples for run in runs if not run.is_external})
+        counts = [max(run.metrics[f"n_{part}"] for run in runs) for part in ("train", "validation", "test")]
         rows.append([case.title, *(f"{count:,}" for count in counts), " or ".join(f"{count:,}" for count in examples)])
+    papers = [case for case in cases if any(published.published_accuracy(case, pool) for pool in case.pools)]
     for name, *by_task in published.SIZES:
         for task, (train, test) in zip(("room", "point"), by_task, strict=True):
-            if any(case.task == task for case in cases):
+            if any(case.task == task for case in papers):
                 rows.append([f"Published: {task} task, {name}", "", "", f"{test:,}", f"{train:,}"])
-    return pd.DataFrame(
-        rows, columns=["Survey", "Training scans", "Validation scans", "Test scans", "Trained on, with copies"]
-    )
+    titles = ["Survey", "Training scans", "Validation scans", "Test scans", "Trained on, with copies"]
+    text = "Validation scans come out of the training scans, unless the publisher gives a validation set."
+    text += " Counts are for the first fold or split." * any(len(case.pools[0].by_split) > 1 for case in cases)
+    text += " The paper's test sets double with noise because they hold noisy copies." * bool(papers)
+    return Table(pd.DataFrame(rows, columns=titles), text)
 
 
-def errors(case: Case) -> pd.DataFrame:
-    titles = {"mean_error_m": "Mean, m", "median_error_m": "Median, m"}
-    titles |= {f"p{share}_error_m": f"{share}th percentile, m" for share in PERCENTILES}
-    titles |= {"same_room_error_rate": "Wrong, same room, %", "other_room_error_rate": "Wrong, other room, %"}
-    columns = {title: [pool.text(metric) for pool in case.pools] for metric, title in titles.items()}
-    columns = {title: cells for title, cells in columns.items() if any(cells)}
-    return pd.DataFrame({"Method": [pool.name for pool in case.pools], **columns} if columns else {})
-
-
-def classes(pools: list[Pool], name: str) -> pd.DataFrame:
-    """Per-class precision and recall, over all seeds."""
-    table = pd.concat(per_class(pool.predictions(), name).assign(method=pool.name) for pool in pools)
-    return table[["method", name, "scans", "precision", "recall"]].round(3)
-
-
-def confusions(pools: list[Pool], name: str) -> pd.DataFrame:
-    """The confusion matrices' non-zero cells, over all seeds."""
-    table = pd.concat(confusion_counts(pool.predictions(), name).assign(method=pool.name) for pool in pools)
-    return table[["method", "true", "predicted", "scans"]]
-
-
-def provenance(cases: list[Case]) -> pd.DataFrame:
+def provenance(cases: list[Case]) -> Table:
     rows = []
     for case in cases:
         for pool in case.pools:
             hashes = pool.record.hashes
             versions = ", ".join(f"{name} {version}" for name, version in hashes.versions.items())
-            seeds = ", ".join(str(run.record.seed) for run in pool.runs)
+            seeds = ", ".join(map(str, sorted({run.record.seed for run in pool.runs})))
             rows.append([case.title, pool.name, seeds, hashes.config, hashes.data, hashes.code, versions])
-    return pd.DataFrame(rows, columns=["Survey", "Method", "Seeds", "Config", "Data", "Code", "Versions"])
+    data = pd.DataFrame(rows, columns=["Survey", "Method", "Seeds", "Config", "Data", "Code", "Versions"])
+    return Table(data[["Survey", "Data", "Code"]].drop_duplicates(), "Hashes of the data and the code.", data=data)

@@ -17,8 +17,8 @@ from cwtloc.survey.survey import Survey
 
 CASE_KEYS = ("data", "task", "split")
 # The seed is recorded apart, and a wavelet counts where `features` takes it in.
-_NEUTRAL_KEYS = ("seed", "wavelet", "export", "resume", "runs_dir", "logger", "hydra")
-_NEUTRAL_PACKAGES = ("cli", "report", "server", "conf")
+_NEUTRAL_KEYS = ("seed", "wavelet", "name", "study", "export", "resume", "runs_dir", "logger", "hydra")
+_NEUTRAL_PACKAGES = ("cli", "comparison", "external", "report", "server", "conf")
 _PACKAGE = Path(cwtloc.__file__).parent
 _LIBRARIES = {
     "torch": "torch",

@@ -1,5 +1,6 @@
 """One run: split, fit, test, and write the folder."""
 
+import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,19 @@ from cwtloc.evaluation.predictions import prediction_table
 from cwtloc.evaluation.scores import score
 from cwtloc.fitting.export import export_model
 from cwtloc.fitting.fit import Fit, check, fit, require_exportable
-from cwtloc.fitting.holdout import hold_out_test, hold_out_validation
+from cwtloc.fitting.holdout import hold_out_test, hold_out_validation, thinned
 from cwtloc.fitting.method import Method
+from cwtloc.fitting.model import Model
 from cwtloc.runs import record
 from cwtloc.runs.checkpoint import load_checkpoint, save_checkpoint
+from cwtloc.runs.facts import metrics_on_test, split_facts, survey_facts, tested
 from cwtloc.runs.logs import CsvLog, Dashboard, WandbLog
 from cwtloc.runs.samples import sample_features
 from cwtloc.survey.splits import SplitRule
 from cwtloc.survey.survey import Survey
+
+TRAINING_SCANS_SCORED = 1000
+TRIFLING_SHARE = 0.05  # of training scans wrong
 
 
 @dataclass(frozen=True)
@@ -48,29 +54,29 @@ class PreparedRun:
         folder: Path,
         log: CsvLog | WandbLog,
         method: record.MethodFacts,
+        study: record.StudyFacts | None,
         hashes: record.Hashes,
         settings: dict[str, Any],
     ) -> record.Run:
         experiment, side, survey = self.experiment, self.side, self.experiment.survey
         case = f"{survey.name}, {experiment.task}, split {experiment.rule.name}"
-        with log.open(folder, Dashboard(method.name, case, experiment.method.seed, method.choices, settings)) as logger:
+        dashboard = Dashboard(method.title or method.name, case, experiment.method.seed, method.choices, settings)
+        with log.open(folder, dashboard) as logger:
             fitted = fit(side, experiment.method, logger)
-            predictions = prediction_table(self.test, fitted.model.answers(self.test), fitted.model.site.places)
-            holdout = self.holdout
+            model, holdout, budget = fitted.model, self.holdout, _budget(fitted)
+            predictions = tested(survey, self.test, model.answers(self.test), model.site.places)
             official = self.test.has("part") and (self.test.labels["part"] == "test").all()
-            if not official and any(each.saw(survey.name) for each in fitted.model.estimators.values()):
+            if not official and any(each.saw(survey.name) for each in model.estimators.values()):
                 holdout = replace(holdout, how=f"{holdout.how}, which the matcher's pretraining saw", optimistic=True)
             metrics = {
                 "n_train": side.recorded_scans,
                 "n_validation": int((~side.validation.labels["is_copy"]).sum()) if len(side.validation) else 0,
-                "n_test": int((~predictions["is_copy"]).sum()),
-                **score(predictions),
-                **_validation_metrics(fitted.validation, experiment.task),
-                "simulated": survey.simulated,
-                "leaky": experiment.rule.name == "leaky",
-                "optimistic": holdout.optimistic,
+                **metrics_on_test(survey, experiment.rule, holdout, predictions),
+                **_metrics("val", fitted.validation, experiment.task),
+                **_metrics("train", _training_predictions(fitted), experiment.task),
             }
-            samples = sample_features(fitted.model, experiment.method, side.train)
+            metrics["underfitted"] = budget.steps > 0 and is_underfitted(metrics, model)
+            samples = sample_features(model, experiment.method, side.train)
             save_checkpoint(fitted.model, folder / record.CHECKPOINT)
             np.savez_compressed(folder / record.SAMPLES, allow_pickle=False, **samples)
             record.write_scores(folder, predictions, metrics)
@@ -78,25 +84,15 @@ class PreparedRun:
                 export_model(fitted, folder / record.MODEL)
             log.results(metrics, predictions, samples)
         facts = record.Record(
-            survey=record.SurveyFacts(
-                name=survey.name,
-                simulated=survey.simulated,
-                degrees=survey.degrees,
-                access_points=len(fitted.model.site.access_points),
-                plan=survey.plan,
-                notes=list(self.test.notes),
-            ),
+            survey=survey_facts(self.test, len(model.site.access_points)),
             task=experiment.task,
-            split=record.SplitFacts(
-                name=experiment.rule.name,
-                how=holdout.how,
-                optimistic=holdout.optimistic,
-                settings=settings["split"],
-            ),
-            budget=_budget(fitted),
+            split=split_facts(holdout, settings["split"]),
+            budget=budget,
             method=method,
             seed=experiment.method.seed,
             hashes=hashes,
+            study=study,
+            finished=time.time(),
         )
         return record.finish(folder, facts)
 
@@ -112,21 +108,33 @@ def _budget(fitted: Fit) -> record.Budget:
     )
 
 
-def _validation_metrics(predictions: pd.DataFrame | None, task: str) -> dict[str, float]:
+def _training_predictions(fitted: Fit) -> pd.DataFrame:
+    scans = fitted.examples.survey
+    scans = thinned(scans.take(~scans.labels["is_copy"].to_numpy()), TRAINING_SCANS_SCORED)
+    return prediction_table(scans, fitted.model.answers(scans), fitted.model.site.places)
+
+
+def _metrics(prefix: str, predictions: pd.DataFrame | None, task: str) -> dict[str, float]:
     if predictions is None:
         return {}
     scores = score(predictions)
-    metrics = {f"val_{name}": value for name, value in scores.items() if name.endswith(("accuracy", "mean_error_m"))}
+    metrics = {name: value for name, value in scores.items() if name.endswith(("accuracy", "mean_error_m"))}
     # One name for any task, which searches minimise.
     if task != "position":
-        metrics["val_error"] = 1 - scores[f"{task}_accuracy"]
+        metrics["error"] = 1 - scores[f"{task}_accuracy"]
     elif "mean_error_m" in scores:
-        metrics["val_error"] = scores["mean_error_m"]
-    return metrics
+        metrics["error"] = scores["mean_error_m"]
+    return {f"{prefix}_{name}": value for name, value in metrics.items()}
+
+
+def is_underfitted(metrics: dict[str, Any], model: Model) -> bool:
+    """Whether it errs on its own training scans, by more than a trifle and over half as much as on validation."""
+    trifle = model.site.places.spacing_m if model.site.task == "position" else TRIFLING_SHARE
+    return bool(metrics.get("train_error", 0) > max(trifle, metrics.get("val_error", 0) / 2))
 
 
 def predict_again(experiment: Experiment, folder: Path) -> pd.DataFrame:
     """A finished run's test predictions, from its checkpoint."""
     _, test, _ = hold_out_test(experiment.survey, experiment.task, experiment.rule, experiment.method)
     model = load_checkpoint(folder / record.CHECKPOINT, experiment.method)
-    return prediction_table(test, model.answers(test), model.site.places)
+    return tested(experiment.survey, test, model.answers(test), model.site.places)

@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
-from cwtloc.errors import UserError
+from cwtloc.errors import UserError, require_choice, require_count
 from cwtloc.survey.archives import Archive
 from cwtloc.survey.readers.formats import read_content
 from cwtloc.survey.readers.options import ReadOptions
@@ -185,19 +185,21 @@ def library(month: int = 1, test_month: int | None = None) -> Survey:
     return replace(_library_visits(f"{month:02}/trn|{test_month:02}/tst"), name=name)
 
 
-@lru_cache(maxsize=1)
-def library_small() -> Survey:
-    """A part of the library of the paper's size: 15 points, 31 APs, 15 visits."""
+@lru_cache(maxsize=2)
+def library_small(floor: int = 3, access_points: int = 31) -> Survey:
+    """A part of the library of the paper's size: 15 points, 31 APs, 15 visits. Floor 5 is for tuning."""
+    require_choice("data.floor", str(floor), ("3", "5"))
+    require_count("data.access_points", access_points, least=2)
     survey = _library_visits("01/trn")
-    survey = survey.take((survey.labels["floor"] == "3").to_numpy())
+    survey = survey.take((survey.labels["floor"] == str(floor)).to_numpy())
     survey = survey.take(survey.groups("x", "y") < 15)
-    most_heard = np.sort(np.argsort(np.isnan(survey.rssi).sum(axis=0), kind="stable")[:31])
+    most_heard = np.sort(np.argsort(np.isnan(survey.rssi).sum(axis=0), kind="stable")[:access_points])
     points = [f"P{number + 1:02}" for number in survey.groups("x", "y")]
     return Survey(
         survey.rssi[:, most_heard],
         tuple(survey.access_points[column] for column in most_heard),
         survey.labels.drop(columns="part").assign(point=points),
-        "library_small",
+        "library_small" + f", floor {floor}, {access_points} APs" * ((floor, access_points) != (3, 31)),
     )
 
 

@@ -6,15 +6,14 @@ import numpy as np
 import pandas as pd
 
 from cwtloc.errors import UserError, require_choice, require_count, require_number
+from cwtloc.survey.folds import KEPT_SHARE, deal_folds, stretches
 from cwtloc.survey.survey import Survey
 from cwtloc.survey.tasks import classes_of
 
-RULES = ("auto", "official", "visit", "device", "point", "random", "leaky")
+RULES = ("auto", "official", "visit", "device", "point", "random", "leaky", "folds")
 DOMINANT_SHARE = 0.9  # a label with this much in one visit has, in effect, a single visit
-KEPT_SHARE = 0.3  # of each label's scans, training keeps at least this much
 COVERED_SHARE = 0.7  # of a held-out visit, at least this much lies in rooms that training keeps
 NOTABLE_SHARE = 0.01  # of all scans
-STRETCHES = 20
 FEWEST_SPOTS_TO_SPARE = 10  # with fewer positions, training needs them all
 
 
@@ -29,23 +28,38 @@ class Holdout:
 
 @dataclass(frozen=True)
 class SplitRule:
-    """How to hold scans out. The seed is the rule's own, so all runs share their test scans."""
+    """How to hold scans out. The seed is the rule's own, so all runs share their test scans.
+
+    Attributes:
+        folds, fold: For cross-validation, how many folds there are, and which is tested.
+    """
 
     name: str = "auto"
     test_share: float = 0.25
     validation_share: float = 0.15
     seed: int = 0
+    folds: int = 5
+    fold: int = 0
 
     def __post_init__(self) -> None:
         require_choice("split", self.name, RULES)
         require_number("split.test_share", self.test_share, above=0, most=0.5)
         require_number("split.validation_share", self.validation_share, above=0, most=0.5)
         require_count("split.seed", self.seed, least=0)
+        require_count("split.folds", self.folds, least=2)
+        require_count("split.fold", self.fold, least=0)
+        require_number("split.fold", self.fold, least=0, most=self.folds - 1)
 
     def test(self, survey: Survey, task: str) -> Holdout:
         official = _part(survey, "test")
         if self.name in ("auto", "official") and official.any():
             holdout = Holdout(official, "the official test set")
+        elif self.name == "auto" and _part(survey, "held_out").any():
+            holdout = Holdout(_part(survey, "held_out"), "the case's held-out scans")
+        elif self.name == "folds":
+            folds, kept_whole = deal_folds(survey, task, self.folds, np.random.default_rng(self.seed))
+            how = f"one of {self.folds} folds of {' or '.join(kept_whole)}"
+            holdout = Holdout(folds == self.fold, how, optimistic=kept_whole != ["whole visits"])
         elif self.name == "official":
             raise UserError(
                 f"{survey.name} has no official test scans for the {task} task: use split=visit, "
@@ -60,6 +74,10 @@ class SplitRule:
                 "in training: collect more scans, or use split=random."
             )
         return holdout
+
+    def ignores_seed(self, survey: Survey, task: str) -> bool:
+        """Whether this seed, not being the default, holds out the very scans that the default does."""
+        return self.seed != 0 and (self.test(survey, task).mask == replace(self, seed=0).test(survey, task).mask).all()
 
     def validation(self, training_side: Survey, task: str) -> Holdout:
         """The validation part of the training side. It is empty if there are too few scans."""
@@ -176,10 +194,7 @@ def _visits_for_positions(survey: Survey, floors: np.ndarray, share: float, rng:
         return Holdout(mask, "held-out visits")
     # The end of a single walk is ground that nothing else covers, so take stretches all along it.
     order, spots = survey.time_order(), survey.spots()
-    nth_spot = np.empty(len(survey), np.int64)
-    nth_spot[order] = pd.factorize(spots[order])[0]
-    stretch = nth_spot // max(1, (nth_spot.max() + 1) // (STRETCHES * (floors.max() + 1)))
-    mask = _whole_groups(stretch, rooms, share, rng)
+    mask = _whole_groups(stretches(survey, floors), rooms, share, rng)
     one_spot = pd.Series(spots).groupby(rooms).transform("nunique").to_numpy() == 1
     later = _last_of_each(rooms, order, share) & one_spot
     how = "held-out stretches of the same visit" if mask.any() else "the last scans of each place"

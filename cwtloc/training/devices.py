@@ -1,6 +1,8 @@
 """Choosing a device that works. Lightning only counts GPUs, and an old card or driver fails at its first use."""
 
+import multiprocessing
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable
@@ -20,6 +22,8 @@ def working_trainer(make_trainer: Callable[..., pl.Trainer], **settings: object)
     if accelerator == "cpu":
         _hide_cards_without_a_driver()
         return build()
+    if (card := _card_of_this_worker()) is not None and getattr(make_trainer, "keywords", {}).get("devices") == 1:
+        build = partial(build, devices=[card])
     try:
         trainer = build()
     except RuntimeError as error:  # a Trainer with 16-bit precision already asks the driver
@@ -38,6 +42,12 @@ def working_trainer(make_trainer: Callable[..., pl.Trainer], **settings: object)
     _tell_once(f"Training on the CPU, because the GPU failed a trial ({cause}).")
     _hide_cards_without_a_driver()
     return build(accelerator="cpu", devices=1)
+
+
+def _card_of_this_worker() -> int | None:
+    """joblib's workers take the GPUs in turn, since Lightning would give each of them the first."""
+    worker = re.fullmatch(r"LokyProcess-(\d+)", multiprocessing.current_process().name)
+    return (int(worker[1]) - 1) % torch.cuda.device_count() if worker and torch.cuda.device_count() > 1 else None
 
 
 def _hide_cards_without_a_driver() -> None:

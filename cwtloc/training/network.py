@@ -6,6 +6,7 @@ import numpy as np
 import pytorch_lightning as pl
 import torch
 from torch import Tensor, nn
+from torch.optim.swa_utils import update_bn
 
 from cwtloc.errors import UserError
 from cwtloc.estimators.modules import FittedModule, Pipeline, Recipe, seed_everything
@@ -21,6 +22,7 @@ from cwtloc.training.schedule import Schedule, Targets
 from cwtloc.training.trainer import TrainerFactory, new_trainer, train
 
 MAX_CELLS = 500_000_000  # scans × APs, which training holds in memory
+BATCH_NORM_BATCHES = 32
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,8 @@ class NetworkEstimator(Estimator):
         pipeline = module.pipeline.to(device)  # Lightning hands the module back on the CPU
         if not all(parameter.isfinite().all() for parameter in pipeline.parameters()):
             raise UserError("Training diverged: lower training.optimizer.lr.")
+        # Batch norm's running statistics trail the weights, which ruins a short training.
+        update_bn((data.training_batch() for _ in range(BATCH_NORM_BATCHES)), pipeline.network)
         pipeline.limit(data.rssi, self.recipe.headroom_db)
         parameters = sum(parameter.numel() for parameter in pipeline.parameters())
         return FittedModule(pipeline, Effort(trainer.global_step, schedule.batch_size, parameters))

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from cwtloc.wavelets import cpu
-from cwtloc.wavelets.bank import filter_spectra, reflect_padding
+from cwtloc.wavelets.bank import filter_spectra, padded_samples
 from cwtloc.wavelets.families import Wavelet
 
 DENSE_UP_TO = 128  # samples; past it a matrix product loses to the FFT
@@ -23,6 +23,7 @@ class CWT(nn.Module):
 
     Args:
         frequencies: (rows,) each filter's centre, in radians per sample.
+        padding: What lies beyond the ends. A reflection hides the signal's level from every filter; zeros show it.
     """
 
     padding: Tensor
@@ -30,14 +31,14 @@ class CWT(nn.Module):
     kernels: Tensor
     table: Tensor | None
 
-    def __init__(self, wavelet: Wavelet, length: int, frequencies: np.ndarray) -> None:
+    def __init__(self, wavelet: Wavelet, length: int, frequencies: np.ndarray, padding: str = "reflect") -> None:
         super().__init__()
         self.wavelet, self.length, self.rows = wavelet, length, len(frequencies)
-        padding, self.start = reflect_padding(length)
-        spectra = filter_spectra(wavelet, frequencies, len(padding))
+        samples, self.start = padded_samples(length, padding)
+        spectra = filter_spectra(wavelet, frequencies, len(samples))
         impulse = np.fft.ifft(spectra)
         kernels = torch.tensor(np.concatenate([impulse.real, impulse.imag]), dtype=torch.float32)
-        self.register_buffer("padding", torch.tensor(padding), persistent=False)
+        self.register_buffer("padding", torch.tensor(samples), persistent=False)
         # (rows, padded, 2) real and imaginary parts; complex buffers do not survive `.to(dtype)`.
         spectra_parts = torch.view_as_real(torch.tensor(spectra, dtype=torch.complex64))
         self.register_buffer("spectra", spectra_parts, persistent=False)
@@ -49,9 +50,10 @@ class CWT(nn.Module):
         """Each sample's contribution to each coefficient, laid out for the route that reads it."""
         padded = len(self.padding)
         lags = (torch.arange(self.length) + self.start - torch.arange(padded)[:, None]) % padded
-        table = torch.zeros(self.rows, self.length, self.length, 2)  # row, sample in, sample out, part
+        table = torch.zeros(self.rows, self.length + 1, self.length, 2)  # row, sample in, sample out, part
         for row, block in enumerate(table):
             block.index_add_(0, self.padding, self.kernels[row :: self.rows].T[lags])
+        table = table[:, : self.length]  # the last sample is the padding's zero
         if self.length > DENSE_UP_TO:
             return table.flatten(2)
         return table.permute(0, 2, 3, 1).flatten(0, 2).contiguous()
@@ -83,11 +85,13 @@ class CWT(nn.Module):
         return functional.linear(signal, self.table).unflatten(1, (self.rows, self.length, 2))
 
     def _by_fft(self, signal: Tensor) -> Tensor:
-        spectrum = torch.fft.fft(signal[:, self.padding])[:, None] * torch.view_as_complex(self.spectra)
+        samples = functional.pad(signal, (0, 1))[:, self.padding]
+        spectrum = torch.fft.fft(samples)[:, None] * torch.view_as_complex(self.spectra)
         return torch.fft.ifft(spectrum)[..., self.start : self.start + self.length]
 
     def _by_convolution(self, signal: Tensor) -> tuple[Tensor, Tensor]:
         padded = len(self.padding)
         wrapped = (torch.arange(self.length + padded - 1, device=signal.device) + self.start + 1) % padded
-        parts = functional.conv1d(signal[:, None, self.padding[wrapped]], self.kernels.flip(1)[:, None])
+        samples = functional.pad(signal, (0, 1))[:, None, self.padding[wrapped]]
+        parts = functional.conv1d(samples, self.kernels.flip(1)[:, None])
         return parts[:, : self.rows], parts[:, self.rows :]

@@ -16,9 +16,12 @@ from cwtloc.survey import public
 from cwtloc.survey.survey import Survey
 from experiments.benchmarks.measuring import Result, run_cwtloc, side_by_side
 from experiments.benchmarks.synthetic import long_table
-from experiments.peers import strengths
 
 SCANS = 200
+
+
+def strengths(survey: Survey, access_points: list[str]) -> np.ndarray:
+    return np.nan_to_num(survey.readings(access_points) + 105).clip(min=0) / 60
 
 
 def each(locate: Callable[[Any], object], scans: Iterable[Any]) -> None:

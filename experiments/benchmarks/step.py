@@ -19,7 +19,7 @@ STEPS = 250
 
 
 def compare(what: str, overrides: list[str]) -> Result:
-    experiment = make_experiment(compose_settings([*overrides, "training.one_cycle=false"] if overrides else []))
+    experiment = make_experiment(compose_settings(overrides))
     network, scans = experiment.method.estimators["model"], task_scans(experiment.survey, experiment.task)
     assert isinstance(network, NetworkEstimator)
     examples = make_examples(scans, scans.take(np.arange(0)), experiment.task, experiment.method)
@@ -45,6 +45,6 @@ def compare(what: str, overrides: list[str]) -> Result:
 def run(folder: Path) -> Iterator[Result]:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    yield compare("the paper's CNN on the simulated site", [])
-    yield compare("the recommended model on uji", ["experiment=recommended", "data=uji"])
+    yield compare("the paper's CNN on the simulated site", ["~experiment"])
+    yield compare("the recommended model on uji", ["experiment=recommended", "data=uji", "training.one_cycle=false"])
     torch.set_flush_denormal(False)

@@ -32,7 +32,7 @@ class Weights:
 
     def saw(self, survey_name: str) -> bool:
         """Whether that is a public survey, or a part of one, whose training scans made these weights."""
-        return re.sub(r"(_small|, .*)$", "", survey_name) in self.trained_on
+        return re.sub(r"(_small)?(, .*)?$", "", survey_name) in self.trained_on
 
 
 def weight_files(path: str | None) -> list[Path]:

@@ -11,7 +11,7 @@ from cwtloc.survey.readers import limits
 from cwtloc.survey.readers.layouts import read_tables
 from cwtloc.survey.readers.options import ReadOptions
 from cwtloc.survey.readers.rows import SurveyFile
-from cwtloc.survey.readers.table import HEAD_ROWS, Row, table_from_rows
+from cwtloc.survey.readers.table import HEAD_ROWS, Row, Table, table_from_rows
 
 SEPARATORS = "\t;|,"  # the first wins a tie, since commas may be decimal
 
@@ -36,6 +36,11 @@ def _separator(head: list[str]) -> str:
 
 
 def read_delimited(file: IO[str], source: str, options: ReadOptions) -> list[SurveyFile]:
+    table = delimited_table(file, source)
+    return read_tables([table] if table is not None else [], source, options)
+
+
+def delimited_table(file: IO[str], source: str) -> Table | None:
     lines = bounded_lines(file, source)
     head = list(itertools.islice(lines, HEAD_ROWS))
     declared = re.fullmatch(r'"?sep=(.)"?\s*', head[0]) if head else None  # Excel's hint
@@ -46,10 +51,9 @@ def read_delimited(file: IO[str], source: str, options: ReadOptions) -> list[Sur
         separator = declared[1] if declared else _separator(head)
         reader = csv.reader(itertools.chain(head, lines), delimiter=separator, skipinitialspace=True)
         rows = _whole_rows(reader, source)
-        table = table_from_rows(source, rows, comma_separated=separator == ",")
+        return table_from_rows(source, rows, comma_separated=separator == ",")
     except csv.Error as error:
         raise UserError(f"{source}, row {reader.line_num} cannot be read ({error}): check its quotes.") from error
-    return read_tables([table] if table is not None else [], source, options)
 
 
 def _whole_rows(reader: Any, source: str) -> Iterator[Row]:

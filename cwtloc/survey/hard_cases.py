@@ -1,10 +1,13 @@
-"""Hard cases, built from the public sets' training scans alone. Each is a few draws of a survey and later scans."""
+"""Hard cases, built from the public sets' training scans alone. Each is a survey and later scans."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
+from cwtloc.errors import UserError
 from cwtloc.survey import public
 from cwtloc.survey.readings import Readings
 from cwtloc.survey.survey import Survey, merge
@@ -179,39 +182,62 @@ def library_areas() -> Case:
     return where(library_rooms(1), "visit == '01/trn01'"), library_rooms(2)
 
 
-def _draws(make: Callable[[int], Case], count: int) -> Callable[[], list[Case]]:
-    return lambda: [make(draw) for draw in range(count)]
+def mall_walks() -> Case:
+    survey = where(public.mall(), "part == 'train'")
+    return survey.take(survey.visits() % 6 > 0), survey.take(survey.visits() % 6 == 0)
 
 
-def _once(make: Callable[[], Case]) -> Callable[[], list[Case]]:
-    return lambda: [make()]
+class Kind(NamedTuple):
+    """`title` starts with the site, by which the matcher finds weights that never saw it."""
+
+    title: str
+    make: Callable[[int], Case]
+    draws: int = 1
 
 
-CASES: dict[str, Callable[[], list[Case]]] = {
-    "six points: library, one floor": _draws(lambda draw: six_points(library_floor(), draw), 6),
-    "six points: robot": _draws(lambda draw: six_points(robot_runs(), draw), 6),
-    "six points: dsi": _draws(lambda draw: six_points(dsi_halves(), draw), 6),
-    "six points: wifine, one floor": _draws(lambda draw: six_points(wifine_floor(), draw), 6),
-    "six points: uji, one floor, other phone": _draws(lambda draw: six_points(uji_floor(), draw), 6),
-    "other phone: uji building": _once(uji_block),
-    "a year later: library": _once(lambda: (library_visits()[0], library_training(13))),
-    "19 months later: library": _once(lambda: (library_visits()[0], library_training(20))),
-    "rooms left out: uci": _draws(lambda draw: rooms_left_out(few_scans_uci(40, 0), draw, 4), 4),
-    "rooms left out: library areas": _draws(lambda draw: rooms_left_out(library_areas(), draw, 4), 4),
-    "rooms left out: uji floor, other phone": _once(lambda: rooms_left_out(uji_floor(), 0, 5, coordinates=True)),
-    "rooms left out: wifine squares": _once(lambda: rooms_left_out(wifine_rooms(), 0, 5, coordinates=True)),
-    "5 scans a room: uci": _draws(lambda draw: few_scans_uci(5, draw), 5),
-    "10 scans a room: uci": _draws(lambda draw: few_scans_uci(10, draw), 5),
-    "5 scans a room: library areas": _draws(lambda draw: few_scans_library(5, draw), 5),
-    "10 scans a room: library areas": _draws(lambda draw: few_scans_library(10, draw), 5),
-    "5 scans a room: uji floor, other phone": _once(lambda: few_scans_other_phone(5)),
-    "half resurveyed in month 8: library areas": _once(lambda: resurveyed(8)),
-    "half resurveyed in month 18: library areas": _once(lambda: resurveyed(18)),
-    "30% of APs gone: library": _once(vanished),
-    "six APs a scan: library": _once(truncated),
-    "3 APs moved in: library": _once(appeared),
-    "half its points surveyed: library": _once(between_points),
-    "other runs: robot": _once(robot_runs),
-    "other points: dsi": _once(dsi_halves),
-    "other scans: tampere": _once(lambda: tampere_quarter(0)),
+CASES = {
+    "six_library": Kind("library, six points on one floor", lambda draw: six_points(library_floor(), draw), 6),
+    "six_robot": Kind("robot, six points", lambda draw: six_points(robot_runs(), draw), 6),
+    "six_dsi": Kind("dsi, six points", lambda draw: six_points(dsi_halves(), draw), 6),
+    "six_wifine": Kind("wifine, six points on one floor", lambda draw: six_points(wifine_floor(), draw), 6),
+    "six_uji": Kind("uji, six points and another phone", lambda draw: six_points(uji_floor(), draw), 6),
+    "other_phone": Kind("uji, another phone", lambda _: uji_block()),
+    "month_13": Kind("library, a year later", lambda _: (library_visits()[0], library_training(13))),
+    "month_20": Kind("library, 19 months later", lambda _: (library_visits()[0], library_training(20))),
+    "rooms_out_uci": Kind("uci, a room left out", lambda draw: rooms_left_out(few_scans_uci(40, 0), draw, 4), 4),
+    "rooms_out_library": Kind("library, areas left out", lambda draw: rooms_left_out(library_areas(), draw, 4), 4),
+    "rooms_out_uji": Kind("uji, rooms left out and another phone", lambda _: rooms_left_out(uji_floor(), 0, 5, True)),
+    "rooms_out_wifine": Kind("wifine, squares left out", lambda _: rooms_left_out(wifine_rooms(), 0, 5, True)),
+    "five_uci": Kind("uci, 5 scans a room", lambda draw: few_scans_uci(5, draw), 5),
+    "ten_uci": Kind("uci, 10 scans a room", lambda draw: few_scans_uci(10, draw), 5),
+    "five_library": Kind("library, 5 scans an area", lambda draw: few_scans_library(5, draw), 5),
+    "ten_library": Kind("library, 10 scans an area", lambda draw: few_scans_library(10, draw), 5),
+    "five_uji": Kind("uji, 5 scans a room and another phone", lambda _: few_scans_other_phone(5)),
+    "resurveyed_8": Kind("library, half its areas resurveyed in month 8", lambda _: resurveyed(8)),
+    "resurveyed_18": Kind("library, half its areas resurveyed in month 18", lambda _: resurveyed(18)),
+    "aps_gone": Kind("library, 30% of APs gone", lambda _: vanished()),
+    "six_aps": Kind("library, six APs a scan", lambda _: truncated()),
+    "aps_moved_in": Kind("library, 3 APs moved in", lambda _: appeared()),
+    "half_points": Kind("library, half its points surveyed", lambda _: between_points()),
+    "other_runs": Kind("robot, other runs", lambda _: robot_runs()),
+    "other_points": Kind("dsi, other points", lambda _: dsi_halves()),
+    "other_scans": Kind("tampere, other scans", tampere_quarter, 4),
+    "other_walks": Kind("mall, other walks", lambda _: mall_walks()),
 }
+
+
+def case_names() -> list[str]:
+    """Every draw of every case, as `hard_case` takes them."""
+    return [f"{name}/{draw}" for name, kind in CASES.items() for draw in range(kind.draws)]
+
+
+@lru_cache(maxsize=1)
+def hard_case(case: str) -> Survey:
+    """One draw, such as `six_robot/2`, with its later scans marked as held out."""
+    name, _, draw = str(case).partition("/")
+    if f"{name}/{draw or 0}" not in case_names():
+        choices = ", ".join(key + f"/0 to /{kind.draws - 1}" * (kind.draws > 1) for key, kind in CASES.items())
+        raise UserError(f"data.case is {case!r}: choose one of {choices}.")
+    parts = zip(("train", "held_out"), CASES[name].make(int(draw or 0)), strict=True)
+    survey = merge([replace(each, labels=each.labels.assign(part=part, draw=int(draw or 0))) for part, each in parts])
+    return replace(survey, name=CASES[name].title)

@@ -1,0 +1,6 @@
+# @package _global_
+# D_tuned without its noise.
+defaults:
+  - D_tuned
+  - override /augment: none
+  - _self_

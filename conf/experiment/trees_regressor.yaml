@@ -1,0 +1,10 @@
+# @package _global_
+# Control: extra trees that regress the position, where `trees` names a place.
+defaults:
+  - sklearn
+  - _self_
+
+model:
+  _target_: sklearn.ensemble.ExtraTreesRegressor
+  n_estimators: 100
+  max_features: 100 # tried at each split, which bounds the time on sites with thousands of APs

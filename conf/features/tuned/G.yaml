@@ -1,0 +1,3 @@
+# Written by `make tuning`.
+defaults: [/features/rssi_fft@_here_, _self_]
+scaling: standard

@@ -1,0 +1,3 @@
+# Written by `make tuning`.
+defaults: [/features/rssi@_here_, _self_]
+scaling: standard

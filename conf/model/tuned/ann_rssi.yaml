@@ -1,0 +1,2 @@
+# Written by `make tuning`.
+defaults: [/model/ann@_here_, _self_]

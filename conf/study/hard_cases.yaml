@@ -1,0 +1,22 @@
+# @package _global_
+# Small, old and damaged surveys, made from training scans in cwtloc/survey/hard_cases.py.
+defaults:
+  - override /data: case
+  - _self_
+
+runs_dir: runs/hard-cases
+study:
+  question: Does the matcher hold up where the survey is poor?
+  baseline: experiment=knn_tuned
+  matcher_weights: experiments/matcher
+task:
+  prefer: [position, room]
+refit: true
+max_age_s: 4
+network_pays: null # always train it, since this is the evidence for when `fit` skips it
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      data.case: ${hard_cases:}
+      experiment: recommended,matcher,knn_tuned,trees_regressor

@@ -1,0 +1,18 @@
+# @package _global_
+# The literal scalogram throughout, trained until validation stops improving. `make uji-cnn` adds model=knn.
+defaults:
+  - override /training: early_stopping
+  - override /data: uji
+  - _self_
+
+runs_dir: runs/uji-cnn
+study:
+  question: Why does the paper's CNN do worse on uji than nearest neighbours on its own input?
+  baseline: model=cnn decode.least_softness_m=0
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      experiment: A_plain
+      model: cnn,tuned/A
+      decode.least_softness_m: 0,1.2

@@ -1,0 +1,3 @@
+# Written by `make tuning`.
+defaults: [/wavelet/morlet@_here_, _self_]
+real: true

@@ -1,0 +1,18 @@
+"""`cwtloc export-split`."""
+
+import argparse
+import shlex
+
+from cwtloc.config.sharing import shared_splits
+from cwtloc.external.splits import write_split
+
+
+def run(options: argparse.Namespace) -> None:
+    splits, _ = shared_splits(options.inputs)
+    for split in splits:
+        folder = options.folder / f"fold-{split.rule.fold}" if splits[1:] else options.folder
+        write_split(split, folder)
+        print(f"{folder}: {len(split.training):,} scans to train on, {len(split.test):,} to test.")
+    columns = "x, y and any floor and building" if splits[0].task == "position" else splits[0].task
+    print(f"Put your answers for all the test scans in one CSV, with the columns scan, {columns}. Then run:")
+    print(f"  cwtloc import-predictions FILE.csv --name NAME {shlex.join(options.inputs)}")

@@ -1,0 +1,23 @@
+"""`cwtloc import-predictions`."""
+
+import argparse
+
+from cwtloc.comparison.pool import predictions_of
+from cwtloc.config.sharing import shared_splits
+from cwtloc.errors import UserError, require_number
+from cwtloc.evaluation.scores import describe, score
+from cwtloc.external.answers import read_answers
+from cwtloc.external.runs import store_run
+
+
+def run(options: argparse.Namespace) -> None:
+    if not (name := " ".join(options.name.split())):
+        raise UserError("--name is empty: say what reports should call your method.")
+    if options.seconds is not None:
+        require_number("--seconds", options.seconds, least=0)
+    splits, root = shared_splits(options.inputs)
+    answers = read_answers(options.file, splits, options.encoding)
+    predictions = predictions_of([store_run(split, answers, name, options.seconds, root) for split in splits])
+    title = f"{name} on {splits[0].survey.name} data, {splits[0].task} task, {len(predictions):,} test scans"
+    print("\n  ".join([title, *describe(score(predictions))]))
+    print(f"To compare it: cwtloc report {root}")

@@ -1,0 +1,1 @@
+"""Comparing finished runs: pooling, naming, intervals and verdicts. Nothing here changes a run."""

@@ -1,0 +1,1 @@
+"""Methods that run outside cwtloc: the split goes out, and predictions come back."""

@@ -1,0 +1,71 @@
+"""Cross-validation: dealing every scan into one fold."""
+
+import numpy as np
+import pandas as pd
+
+from cwtloc.errors import UserError
+from cwtloc.survey.survey import Survey
+from cwtloc.survey.tasks import classes_of
+from cwtloc.text import counted
+
+KEPT_SHARE = 0.3  # of each label's scans, training keeps at least this much
+STRETCHES = 20  # that a single walk is cut into, on each floor
+
+
+def deal_folds(survey: Survey, task: str, count: int, rng: np.random.Generator) -> tuple[np.ndarray, list[str]]:
+    """(scans,) fold numbers, and what was kept whole.
+
+    That is visits. A label that lies mostly in one visit is dealt by its places instead, and one with a single
+    place by consecutive scans, since training must keep every label.
+    """
+    classes, folds, kept_whole = classes_of(survey, task), np.zeros(len(survey), np.int64), []
+    undealt = np.ones(len(survey), bool)
+    for unit, groups in (
+        ("whole visits", survey.visits()),
+        ("whole places within a visit", stretches(survey, classes)),
+    ):
+        rows = np.flatnonzero(undealt)
+        if len(rows):
+            folds[rows] = _balanced(groups[rows], classes[rows], count, rng)
+            undealt[rows] = _mostly_in_one_fold(folds[rows], classes[rows])
+            kept_whole += [unit] * (not undealt[rows].all())
+    if undealt.any():
+        order = survey.time_order()
+        order = order[undealt[order]]
+        by_class = pd.Series(classes[order]).groupby(classes[order])
+        folds[order] = by_class.cumcount() * count // by_class.transform("size")
+        kept_whole.append("consecutive scans of one place")
+    identities = survey.scan_identities()
+    folds = pd.Series(folds).groupby(identities).transform("first").to_numpy()  # a scan is never tested on its twin
+    if (filled := len(np.unique(folds))) < count:
+        fix = f"use split.folds={filled}" if filled > 1 else "collect more scans"
+        raise UserError(f"{survey.name} fills only {counted(filled, 'fold')} of {count} with {kept_whole[0]}: {fix}.")
+    return folds, kept_whole
+
+
+def stretches(survey: Survey, classes: np.ndarray) -> np.ndarray:
+    """(scans,) numbers for runs of spots that were visited one after another, about `STRETCHES` to a class."""
+    order = survey.time_order()
+    nth_spot = np.empty(len(survey), np.int64)
+    nth_spot[order] = pd.factorize(survey.spots()[order])[0]
+    return nth_spot // max(1, (nth_spot.max() + 1) // (STRETCHES * (classes.max() + 1)))
+
+
+def _balanced(groups: np.ndarray, classes: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """(scans,) folds. Each group, the largest first, goes where its own classes are scarcest."""
+    members = list(pd.Series(groups).groupby(groups).indices.values())
+    members = sorted((members[number] for number in rng.permutation(len(members))), key=len, reverse=True)
+    totals = np.bincount(classes)
+    filled, sizes, folds = np.zeros((count, len(totals))), np.zeros(count), np.zeros(len(groups), np.int64)
+    for rows in members:
+        crowding = (filled[:, classes[rows]] / totals[classes[rows]]).mean(axis=1)
+        fold = np.lexsort([sizes, crowding.round(6)])[0]
+        np.add.at(filled[fold], classes[rows], 1)
+        folds[rows], sizes[fold] = fold, sizes[fold] + len(rows)
+    return folds
+
+
+def _mostly_in_one_fold(folds: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """(scans,) true where testing one fold would leave training too little of the scan's class."""
+    shares = pd.crosstab(classes, folds, normalize="index").max(axis="columns")
+    return shares[classes].to_numpy() > 1 - KEPT_SHARE
