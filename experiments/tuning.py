@@ -146,11 +146,11 @@ def write_preset(name: str, space: Space, settings: Settings, folder: Path = CON
         OmegaConf.update(chosen, key, value)
     for group, option in space.groups.items():
         values = OmegaConf.to_yaml(chosen[group]) if group in chosen else ""
-        (folder / group / "tuned").mkdir(parents=True, exist_ok=True)
+        (folder / group / option).mkdir(parents=True, exist_ok=True)
         text = f"# Written by `make tuning`.\ndefaults: [/{group}/{option}@_here_, _self_]\n{values}"
-        (folder / group / "tuned" / f"{name}.yaml").write_text(text, encoding="utf-8")
+        (folder / group / option / f"{name}_tuned.yaml").write_text(text, encoding="utf-8")
     lines = ["# @package _global_", f"# {space.about}, with noise, as `make tuning` chose and wrote it.", "defaults:"]
-    lines += [f"  - override /{group}: tuned/{name}" for group in space.groups]
+    lines += [f"  - override /{group}: {option}/{name}_tuned" for group, option in space.groups.items()]
     text = "\n".join([*lines, "", OmegaConf.to_yaml({"decode": chosen.decode})])
     (folder / "experiment").mkdir(exist_ok=True)
     (folder / "experiment" / f"{name}_tuned.yaml").write_text(text, encoding="utf-8")

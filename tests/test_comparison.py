@@ -114,3 +114,9 @@ def test_a_network_that_stopped_early_is_marked_underfitted(cwtloc):
     (case,) = cases_of(find_runs(Path("runs")))
     assert case.ranking()["Method"].tolist() == ["A_tuned (max_steps=300)", "A_tuned (max_steps=1) †"]
     assert case.pools[0].mean("train_room_accuracy") > 0.9 > case.pools[1].mean("train_room_accuracy")
+
+
+def test_namesakes_are_told_apart_by_what_differs_and_a_tie_on_validation_is_a_tie(cwtloc):
+    cwtloc("train", "-m", "experiment=knn", "task=room", "logger=csv", "name=Mine", "model.metric=sorensen", "+x=1,2")
+    (case,) = cases_of(find_runs(Path("runs")))
+    assert case.chosen_on_validation() == "Mine (x=1) or Mine (x=2)"

@@ -12,7 +12,7 @@ from cwtloc.augment.copies import pooled_spread_db
 from cwtloc.features.baselines import padded_rectangle
 from cwtloc.survey.order import order_access_points
 from cwtloc.survey.survey import Survey
-from cwtloc.wavelets import morse
+from cwtloc.wavelets import morlet, morse
 
 
 def signal_of(survey):
@@ -59,6 +59,15 @@ def test_psd_matches_scikit_learns_whitened_pca(rooms):
     windows = np.stack([power[..., start : start + 4].mean(axis=-1) for start in range(0, 31, 4)], axis=-1)
     expected = PCA(16, whiten=True, svd_solver="full").fit_transform(windows.reshape(len(signal), -1).astype(float))
     np.testing.assert_allclose(feature(signal), expected, atol=0.01)
+
+
+def test_psd_survives_a_row_with_next_to_no_power():
+    """The coarsest Morlet filter on seven APs is 1e-10 high, so its variance is a denormal number."""
+    feature = features.PSD(7, morlet(), voices=1.5, octaves=4, padding="zero", window=1)
+    for seed in range(40):
+        signal = 0.4 + 0.05 * torch.randn(300, 7, generator=torch.manual_seed(seed))
+        feature.fit(signal)
+        assert feature(signal)[:, 0].std() == pytest.approx(1, abs=1e-3)
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])

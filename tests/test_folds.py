@@ -38,7 +38,7 @@ def test_each_scan_is_tested_once_and_training_keeps_every_room(visits, rooms, s
         raise
     if visits > 1:
         assert fold.groupby(survey.visits()).nunique().max() == 1
-    if task == "room":
+    if task == "room" or spots > 1:
         assert fold.groupby(survey.rooms()).nunique().min() > 1
 
 
@@ -48,6 +48,12 @@ def test_one_visit_is_dealt_by_places_and_one_place_by_consecutive_scans():
     assert fold_of(by_scans, "room").tolist() == np.tile(np.repeat(range(5), 4), 3).tolist()
     assert all(holdouts(survey, "room")[0].optimistic for survey in (by_places, by_scans))
     assert not holdouts(survey_of(5, 3, 1, 4), "room")[0].optimistic
+
+
+def test_a_room_that_one_visit_alone_saw_is_still_trained_on_for_positions():
+    survey = survey_of(6, 4, 3, 2)
+    survey = survey.take(survey.labels.eval("room != '3' or visit == '0'").to_numpy())
+    assert fold_of(survey, "position").groupby(survey.rooms()).nunique().min() > 1
 
 
 def test_identical_scans_share_a_fold():

@@ -83,12 +83,12 @@ def test_parquet_without_pyarrow_says_what_to_install(monkeypatch, tmp_path):
 
 def test_hydras_flags_pass_the_check_of_python_3_14(cwtloc, monkeypatch):
     """It renders each flag's help as the flag is added. Earlier versions render it only when asked."""
-    rendered, parse = [], argparse.ArgumentParser.parse_args
+    rendered, parse = [], argparse.ArgumentParser.parse_intermixed_args
 
     def render_then_parse(parser):
         rendered.append(parser.format_help())
         return parse(parser)
 
-    monkeypatch.setattr(argparse.ArgumentParser, "parse_args", render_then_parse)
+    monkeypatch.setattr(argparse.ArgumentParser, "parse_intermixed_args", render_then_parse)
     assert "accelerator: auto" in cwtloc("train", "--cfg", "job").out
     assert "Uninstall shell completion" in " ".join(rendered[0].split())

@@ -63,7 +63,8 @@ def test_knn_takes_the_distance_that_validation_prefers_and_agrees_with_scipy():
 
 
 def test_a_cnn_can_keep_every_access_points_column():
-    assert models.CNN((1, 8, 31), 5, pool_width=False)[:-3](torch.zeros(2, 1, 8, 31)).shape[-1] == 31
+    *convolutions, _, _, _ = models.CNN((1, 8, 31), 5, pool_width=False)
+    assert torch.nn.Sequential(*convolutions)(torch.zeros(2, 1, 8, 31)).shape[-2:] == (2, 31)
 
 
 @pytest.mark.parametrize("evenness", [0, 0.4, 1])

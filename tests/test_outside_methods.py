@@ -121,6 +121,24 @@ def test_wrong_predictions_are_refused_and_leave_nothing(refused, exported, spoi
     assert not Path("runs").exists()
 
 
+def test_answers_made_for_other_folds_or_in_another_unit_are_refused(cwtloc, refused):
+    split = ("task=position", "split=folds")
+    cwtloc("export-split", "five", *split)
+    answers = pd.concat(pd.read_csv(path)[["scan"]] for path in Path("five").rglob("test.csv"))
+    for name, value in (("metres", 5), ("centimetres", 500)):
+        answers.assign(x=value, y=value).to_csv(f"{name}.csv", index=False)
+    for other in ("split.folds=2", "split.seed=1"):
+        assert "does not test" in refused("import-predictions", "metres.csv", "--name", "M", *split, other)
+    assert "units of train.csv" in refused("import-predictions", "centimetres.csv", "--name", "M", *split)
+    assert "225 test scans" in cwtloc("import-predictions", "metres.csv", "--name", "M", *split).out
+
+
+def test_a_classifier_without_probabilities_is_about_as_sure_as_it_is_right(cwtloc):
+    cwtloc("train", "experiment=sklearn", "model._target_=sklearn.linear_model.RidgeClassifier", "logger=csv")
+    (metrics,) = all_metrics("runs")
+    assert metrics["point_accuracy"] < 0.85 and metrics["calibration_error"] < 0.15
+
+
 def test_an_export_overwrites_nothing(refused):
     Path("train.csv").write_text("my own survey")
     assert "another folder" in refused("export-split", ".", "task=room")

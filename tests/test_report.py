@@ -88,6 +88,7 @@ def test_tuned_presets_meet_their_own_kind_and_literal_ones_theirs(cwtloc):
         ("CNN beats ANN, as paired in the paper", "converged", "A_tuned", "C_tuned"),
         ("CWT beats FFT", "converged", "E_tuned", "G_tuned"),
         ("CWT beats raw RSSI", "converged", "A_tuned", "cnn_rssi_tuned"),
+        ("CWT beats raw RSSI", "converged", "B_tuned", "cnn_rssi_tuned"),
     }
 
 
@@ -124,7 +125,7 @@ def test_the_error_map_shows_every_scan_on_every_floor(tmp_path):
     table = positions(floors=14)
     (case,) = cases_of([made_run(tmp_path, table, task="position")])
     figures = error_map(case, case.pools[0])
-    axes = [axis for figure in figures for axis in figure.axes if axis.get_title()]
+    axes = [axis for figure in figures for axis in figure.axes if "mean" in axis.get_title()]
     assert [axis.get_title().partition(":")[0] for axis in axes] == [f"floor {number}" for number in range(14)]
     for axis, (_, scans) in zip(axes, table.groupby(table["true_floor"].astype(int)), strict=True):
         dots, crosses = axis.collections

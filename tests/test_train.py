@@ -68,7 +68,7 @@ def test_features_past_the_cache_are_made_per_batch_with_the_same_result(rooms, 
         ("wavelet.beta=0", "wavelet.beta is 0"),
         ("wavelet=haar", "choose one of"),
         ("modle=cnn", "modle"),
-        ("model.dept=3", "model.dept"),
+        ("model.dept=3", "+model.dept=3"),
         ("+model.colour=3", "colour"),
         ("+decode.colour=3", "colour"),
         ("model._target_=nowhere.Net", "nowhere.Net"),
@@ -240,3 +240,11 @@ def test_a_refit_may_hear_an_access_point_that_the_first_fit_did_not(rooms, meth
     if method == "knn_tuned":
         chosen = [(knn.k, knn.power, knn.metric) for knn in (pipeline_of(each).network for each in (first, again))]
         assert chosen[0] == chosen[1] != (1, 1, 0)
+
+
+def test_a_run_names_the_rooms_that_it_does_not_test(cwtloc, rooms):
+    table = wide_table(rooms)
+    table.loc[0, "room"] = "cupboard"
+    table.to_csv("survey.csv", index=False)
+    output = cwtloc("train", *FAST, "experiment=knn", "data=file", "data.path=survey.csv").out
+    assert "No test scan lies in 1 room: cupboard." in output

@@ -59,6 +59,13 @@ def test_every_family_matches_ssqueezepy(family):
     np.testing.assert_allclose(coefficients(CWT(wavelet, 31, frequencies), signal), expected, atol=3e-6)
 
 
+def test_a_broad_morse_wavelet_is_drawn_as_its_closed_form():
+    """With γ = 1 it is Cauchy's, whose magnitude is (1 + t²) ** −((β + 1) / 2), and whose peak frequency is β."""
+    cycles = np.linspace(-4, 4, 81)
+    expected = (1 + (2 * np.pi * cycles / 0.25) ** 2) ** -0.625
+    np.testing.assert_allclose(np.abs(morse(0.25, 1).waveform(cycles)), expected, atol=0.003)
+
+
 def test_the_banks_range_is_a_setting():
     np.testing.assert_allclose(centre_frequencies(31, voices=2, octaves=2, highest=2), [2, 2**0.5, 1, 0.5**0.5, 0.5])
 

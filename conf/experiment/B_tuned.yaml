@@ -1,11 +1,11 @@
 # @package _global_
 # CNN on the Morlet scalogram, with noise, as `make tuning` chose and wrote it.
 defaults:
-  - override /wavelet: tuned/B
-  - override /features: tuned/B
-  - override /augment: tuned/B
-  - override /model: tuned/B
-  - override /training: tuned/B
+  - override /wavelet: morlet/B_tuned
+  - override /features: scalogram/B_tuned
+  - override /augment: awgn/B_tuned
+  - override /model: cnn/B_tuned
+  - override /training: early_stopping/B_tuned
 
 decode:
   softness: 0.35

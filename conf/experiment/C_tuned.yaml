@@ -1,11 +1,11 @@
 # @package _global_
 # ANN on the Morse PSD, with noise, as `make tuning` chose and wrote it.
 defaults:
-  - override /wavelet: tuned/C
-  - override /features: tuned/C
-  - override /augment: tuned/C
-  - override /model: tuned/C
-  - override /training: tuned/C
+  - override /wavelet: morse/C_tuned
+  - override /features: psd/C_tuned
+  - override /augment: awgn/C_tuned
+  - override /model: ann/C_tuned
+  - override /training: early_stopping/C_tuned
 
 decode:
   softness: 0.35

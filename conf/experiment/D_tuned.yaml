@@ -1,11 +1,11 @@
 # @package _global_
 # ANN on the Morlet PSD, with noise, as `make tuning` chose and wrote it.
 defaults:
-  - override /wavelet: tuned/D
-  - override /features: tuned/D
-  - override /augment: tuned/D
-  - override /model: tuned/D
-  - override /training: tuned/D
+  - override /wavelet: morlet/D_tuned
+  - override /features: psd/D_tuned
+  - override /augment: awgn/D_tuned
+  - override /model: ann/D_tuned
+  - override /training: early_stopping/D_tuned
 
 decode:
   softness: 0.35

@@ -1,10 +1,10 @@
 # @package _global_
 # CNN on the padded vector's FFT, with noise, as `make tuning` chose and wrote it.
 defaults:
-  - override /features: tuned/G
-  - override /augment: tuned/G
-  - override /model: tuned/G
-  - override /training: tuned/G
+  - override /features: rssi_fft/G_tuned
+  - override /augment: awgn/G_tuned
+  - override /model: cnn/G_tuned
+  - override /training: early_stopping/G_tuned
 
 decode:
   softness: 0.35

@@ -1,10 +1,10 @@
 # @package _global_
 # ANN on the readings, with noise, as `make tuning` chose and wrote it.
 defaults:
-  - override /features: tuned/ann_rssi
-  - override /augment: tuned/ann_rssi
-  - override /model: tuned/ann_rssi
-  - override /training: tuned/ann_rssi
+  - override /features: rssi/ann_rssi_tuned
+  - override /augment: awgn/ann_rssi_tuned
+  - override /model: ann/ann_rssi_tuned
+  - override /training: early_stopping/ann_rssi_tuned
 
 decode:
   softness: 0.35

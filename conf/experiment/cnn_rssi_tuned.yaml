@@ -1,10 +1,10 @@
 # @package _global_
 # CNN on the readings, with noise, as `make tuning` chose and wrote it.
 defaults:
-  - override /features: tuned/cnn_rssi
-  - override /augment: tuned/cnn_rssi
-  - override /model: tuned/cnn_rssi
-  - override /training: tuned/cnn_rssi
+  - override /features: rssi/cnn_rssi_tuned
+  - override /augment: awgn/cnn_rssi_tuned
+  - override /model: cnn/cnn_rssi_tuned
+  - override /training: early_stopping/cnn_rssi_tuned
 
 decode:
   softness: 0.35

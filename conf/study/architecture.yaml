@@ -9,4 +9,4 @@ hydra:
   sweeper:
     params:
       seed: 0,1,2
-      model: cnn,tuned/A,cnn_shallow,cnn_deep,cnn_narrow,cnn_wide,cnn_dense15,resnet18,ann
+      model: cnn,cnn/A_tuned,cnn_shallow,cnn_deep,cnn_narrow,cnn_wide,cnn_dense15,resnet18,ann

@@ -14,5 +14,5 @@ hydra:
   sweeper:
     params:
       experiment: A_plain
-      model: cnn,tuned/A
+      model: cnn,cnn/A_tuned
       decode.least_softness_m: 0,1.2

@@ -13,6 +13,8 @@ def run(options: argparse.Namespace) -> None:
         folder = options.folder / f"fold-{split.rule.fold}" if splits[1:] else options.folder
         write_split(split, folder)
         print(f"{folder}: {len(split.training):,} scans to train on, {len(split.test):,} to test.")
-    columns = "x, y and any floor and building" if splits[0].task == "position" else splits[0].task
+    task, floors = splits[0].task, list(filter(splits[0].training.has, ("floor", "building")))
+    rooms = ["room"] * (task == "point" and splits[0].training.has("room"))
+    columns = ", ".join([*(["x", "y"] if task == "position" else [task]), *rooms, *floors])
     print(f"Put your answers for all the test scans in one CSV, with the columns scan, {columns}. Then run:")
     print(f"  cwtloc import-predictions FILE.csv --name NAME {shlex.join(options.inputs)}")

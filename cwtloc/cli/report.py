@@ -1,12 +1,11 @@
 """`cwtloc report`."""
 
 import argparse
-import os
 from pathlib import Path
 
 from cwtloc.api import tell
 from cwtloc.comparison.cases import cases_of
-from cwtloc.comparison.findings import Finding, compare, who_won
+from cwtloc.comparison.findings import Finding, compare, score_in_words, who_won
 from cwtloc.comparison.studies import find_studies
 from cwtloc.report.leaderboard import leaderboard
 from cwtloc.report.page import write_report
@@ -27,14 +26,17 @@ def run(options: argparse.Namespace) -> None:
     for finding in comparisons:
         print(f"{finding.case.title}: “{finding.claim}” is {finding.verdict}, {finding.in_words}")
         for pool in (finding.first, finding.second):
-            print(f"  {pool.name}: {pool.text(finding.case.metric)} after {pool.budget()}")
+            print(f"  {pool.name}: {score_in_words(finding.case, pool)}; {pool.budget()}")
     if not comparisons:
         answers = [f"{study.answer} {study.choice}".strip() for study in find_studies(cases)]
         if table := not answers and leaderboard(cases):
             print(table.cells.to_string(index=False))
-        print(*answers or [f"{case.title}: {who_won(case)}" for case in cases], sep="\n")
+        print(
+            *answers or [f"{case.title}{' (optimistic split)' * case.optimistic}: {who_won(case)}" for case in cases],
+            sep="\n",
+        )
     path = Path(options.output or options.runs)
-    if path.is_dir() or (options.output or "").endswith(("/", os.sep)):
+    if path.is_dir() or not (path.suffix or path.exists()):
         path /= "report.html"
     folder = write_report(cases, comparisons, path, warnings)
     print(f"Wrote {path}, and its figures and tables in {folder}")

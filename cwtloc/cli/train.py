@@ -57,7 +57,8 @@ def _summary(run: record.Run) -> str:
     title = (
         f"{facts.method.title or facts.method.name} on {facts.survey.name} data, {facts.task} task, seed {facts.seed}"
     )
-    return "\n  ".join([f"\n{title}" + ("" if run.fold is None else f", fold {run.fold}"), *lines])
+    title += f", split seed {facts.split.settings['seed']}" * bool(facts.split.settings["seed"])
+    return "\n  ".join([f"\n{title}" + f", fold {run.fold}" * (run.fold is not None), *lines])
 
 
 def _on_training(run: record.Run) -> str:

@@ -68,8 +68,8 @@ class Case:
     def difference(self, first: Pool, second: Pool) -> Difference:
         return paired_difference(first.by_seed, second.by_seed, self.metric)
 
-    def chosen_on_validation(self) -> Pool | None:
-        return best_on_validation(self.pools)
+    def chosen_on_validation(self) -> str:
+        return " or ".join(pool.name for pool in best_on_validation(self.pools))
 
     def ranking(self) -> pd.DataFrame:
         table = {"Method": [pool.name + UNDERFITTED * pool.underfitted for pool in self.pools]}
@@ -83,10 +83,10 @@ class Case:
         return pd.DataFrame({title: cells for title, cells in table.items() if any(cells)})
 
 
-def best_on_validation(pools: list[Pool]) -> Pool | None:
-    validated = [pool for pool in pools if not np.isnan(pool.mean("val_error"))]
-    # Ties go by name, since the order of `pools` comes from test scores.
-    return min(validated, key=lambda pool: (pool.mean("val_error"), pool.name), default=None)
+def best_on_validation(pools: list[Pool]) -> list[Pool]:
+    """All that tie for it, in the order of their names, since the order of `pools` comes from test scores."""
+    errors = {pool: round(pool.mean("val_error"), 9) for pool in pools if not np.isnan(pool.mean("val_error"))}
+    return sorted((pool for pool in errors if errors[pool] == min(errors.values())), key=lambda pool: pool.name)
 
 
 def cases_of(runs: list[Run]) -> list[Case]:
@@ -181,7 +181,8 @@ def _title(facts: Record, coverage: tuple[Split, ...], coverages: list[tuple[Spl
 def ranking_text(case: Case) -> str:
     lines = [f"{case.title}: tested on {case.tested_on}{' (optimistic)' * case.optimistic}", *case.notes]
     lines.append(case.ranking().to_string(index=False))
+    lines += [f"± is the standard deviation over {case.spread}."] * bool(case.spread)
     lines += [UNDERFITTED_MEANS] * any(pool.underfitted for pool in case.pools)
     if len(case.pools) > 1 and (chosen := case.chosen_on_validation()):
-        lines.append(f"Best on validation: {chosen.name}")
+        lines.append(f"Best on validation: {chosen}")
     return "\n".join(lines)

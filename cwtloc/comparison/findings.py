@@ -66,7 +66,8 @@ def compare(cases: list[Case], first: str, second: str) -> tuple[list[Finding], 
             stored = {pool.record.method.name for pool in case.pools}
             if any(pool.record.method.name in stored for pool in wanted):
                 why = "has only runs from older code or settings" * (lacking[0].record.method.name in stored)
-                gaps.append(f"“{claim}” is not tested on {case.title}: {lacking[0].name} {why or 'was not run'} there.")
+                why = why or "lacks some or all of those runs"
+                gaps.append(f"“{claim}” is not tested on {case.title}: {lacking[0].name} {why}.")
             continue
         pair = pools[wanted[0].name], pools[wanted[1].name]
         findings.append(Finding(claim, case, *pair, case.difference(*pair)))

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from cwtloc.runs.record import MethodFacts, Run
+from cwtloc.runs.record import EXTERNAL, MethodFacts, Run
 
 
 class Version(NamedTuple):
@@ -54,6 +54,15 @@ def _label(method: MethodFacts, shared: list[str]) -> str:
     return f"{base} ({', '.join(own)})" if own else base
 
 
+def _told_apart(label: str, name: str, title: str | None, namesakes: list[tuple[str, str | None]]) -> str:
+    """For methods that would share a label: what their stored names differ in."""
+    if title is None or name == EXTERNAL:
+        return name if title is None else f"{title} (imported)"
+    parts = [[base, *changes] for base, changes in (parse_name(other) for other, _ in namesakes)]
+    own = [part for part in parts[namesakes.index((name, title))] if not all(part in other for other in parts)]
+    return f"{label} ({', '.join(own)})" if own else label
+
+
 class Name(NamedTuple):
     """`current` is false once a later run of the same method had other code or settings."""
 
@@ -70,7 +79,7 @@ def name_versions(runs: list[Run]) -> dict[Version, Name]:
     names = {}
     for label, methods in by_label.items():
         for (name, title), (current, *older) in methods.items():
-            text = label if len(methods) == 1 else f"{title} ({name})" if title else name
+            text = label if len(methods) == 1 else _told_apart(label, name, title, list(methods))
             names[current] = Name(text, True)
             for number, version in enumerate(older, 1):
                 what = "older code" if version.settings == current.settings else "earlier settings"

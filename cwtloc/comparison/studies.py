@@ -59,8 +59,9 @@ class Study:
     @property
     def choice(self) -> str:
         """Validation scans can only choose among variants that share them."""
-        chosen = best_on_validation(self.pools) if set(self.pools) <= set(self.case.pools) else None
-        return f"Validation scans would choose {variant_name(chosen)}." if chosen and self.findings else ""
+        chosen = best_on_validation(self.pools) if set(self.pools) <= set(self.case.pools) else []
+        names = " or ".join(map(variant_name, chosen))
+        return f"Validation scans would choose {names}." if chosen and self.findings else ""
 
 
 def find_studies(cases: list[Case]) -> list[Study]:

@@ -15,14 +15,14 @@ _NAMED_GROUPS = ("model", "wavelet", "features", "augment")
 
 
 def group_choices(hydra: Any, settings: dict[str, Any]) -> dict[str, str]:
-    """The option taken in each config group that has a bearing on the run."""
+    """The option taken in each config group that has a bearing on the run. `cnn/A_tuned` counts as `cnn`."""
     groups = (*CASE_KEYS, *_NAMED_GROUPS, "matcher", "training", "experiment", "study")
     choices = {group: hydra.runtime.choices.get(group) for group in groups}
     if not settings.get("model"):
         choices |= dict.fromkeys(("features", "training", "wavelet"))
     elif "wavelet" not in settings["features"]:
         choices["wavelet"] = None
-    return {group: option for group, option in choices.items() if option}
+    return {group: option.partition("/")[0] for group, option in choices.items() if option}
 
 
 def method_name(hydra: Any, settings: dict[str, Any]) -> str:

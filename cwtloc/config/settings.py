@@ -1,6 +1,7 @@
 """Composing Hydra's config, and creating what one of its groups describes."""
 
 import inspect
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -40,6 +41,8 @@ def plain_errors() -> Iterator[None]:
         if isinstance(error, InstantiationException) and not isinstance(cause, TypeError | ImportError | None):
             raise
         what = str(error).splitlines()[0].split(", set env var")[0].rstrip(".:")
+        if appended := re.search(r"To append to your config use (\S+)", str(error)):
+            raise UserError(f"{what}: correct its spelling, or write {appended[1]} to add a new setting.") from error
         detail = f" ({cause})" if isinstance(cause, TypeError) else ""
         raise UserError(f"{what}{detail}: correct it; `cwtloc train --help` lists the settings.") from error
 

@@ -14,7 +14,10 @@ from cwtloc.errors import UserError
 from cwtloc.estimators.modules import Pipeline, Recipe, seed_everything
 from cwtloc.estimators.protocol import Estimator, Examples, Fitted, Site
 from cwtloc.runtime import Arrays
-from cwtloc.survey.places import FLOOR_GAP_M, Places
+from cwtloc.survey.places import Places
+
+# What a classifier without probabilities leaves to the other classes. Calibration then scales it to the error rate.
+DOUBT = 0.05
 
 
 class ScikitLearnEstimator(Estimator):
@@ -97,6 +100,7 @@ class _Chooser:
         elif hasattr(self.fits[0], "predict_proba"):
             probabilities[:, self.seen] = self.fits[0].predict_proba(features)
         else:
+            probabilities[:, self.seen] = DOUBT / len(self.seen)
             probabilities[np.arange(len(features)), self.seen[self.fits[0].predict(features).ravel()]] = 1
         return probabilities / probabilities.sum(axis=1, keepdims=True)
 
@@ -112,7 +116,7 @@ class _FittedPlaces(Fitted):
 
 @dataclass(eq=False)
 class _FittedPositions(Fitted):
-    """Answers with the place nearest to the regressed position on the chosen floor, and the shift from there."""
+    """Each floor's probability goes to its place nearest to the regressed position, and a shift leads from there."""
 
     pipeline: Pipeline
     floors: _Chooser
@@ -121,10 +125,9 @@ class _FittedPositions(Fitted):
 
     def score(self, rssi: np.ndarray) -> Arrays:
         features, places = _features(self.pipeline, rssi), self.places
-        positions, floors = _regress(self.positions, features), self.floors(features).argmax(axis=1)
-        located = np.flatnonzero(places.located)
-        tree = KDTree(np.column_stack([places.positions_m, places.floors * FLOOR_GAP_M])[located])
-        nearest = located[tree.query(np.column_stack([positions, floors * FLOOR_GAP_M]))[1]]
-        probabilities = np.zeros((len(rssi), len(places)), np.float32)
-        probabilities[np.arange(len(rssi)), nearest] = 1
-        return {"probabilities": probabilities, "shift_m": positions - places.positions_m[nearest]}
+        positions, floors = _regress(self.positions, features), self.floors(features)
+        probabilities, scans = np.zeros((len(rssi), len(places)), np.float32), np.arange(len(rssi))
+        for floor in np.unique(places.floors[places.located]):
+            own = np.flatnonzero(places.located & (places.floors == floor))
+            probabilities[scans, own[KDTree(places.positions_m[own]).query(positions)[1]]] = floors[:, floor]
+        return {"probabilities": probabilities, "shift_m": positions - places.positions_m[probabilities.argmax(axis=1)]}

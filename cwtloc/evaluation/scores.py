@@ -40,6 +40,7 @@ def score(table: pd.DataFrame, counts: bool = False) -> dict[str, float]:
         metrics["mean_error_m"] = placed["error_m"].mean()
         metrics["median_error_m"] = placed["error_m"].median()
         metrics |= {f"p{share}_error_m": placed["error_m"].quantile(share / 100) for share in PERCENTILES}
+        metrics["no_coordinates_rate"] = table["error_m"].isna().mean() or np.nan
         metrics["unplaced_rate"] = placed["x"].isna().mean() or np.nan
     if "error_m" in table and "radius_m" in table:
         metrics["radius_coverage"] = (placed["error_m"] <= placed["radius_m"])[placed["radius_m"].notna()].mean()
@@ -100,6 +101,8 @@ def describe(metrics: dict[str, Any]) -> list[str]:
         lines.append(
             f"{'Error':<16}mean {metrics['mean_error_m']:.2f} m, median {metrics['median_error_m']:.2f} m, {tail}"
         )
+    if "mean_error_m" in metrics and "no_coordinates_rate" in metrics:
+        lines.append(f"{'No coordinates':<16}{metrics['no_coordinates_rate']:.1%} of scans, which the error leaves out")
     if "unplaced_rate" in metrics:
         lines.append(f"{'No position':<16}{metrics['unplaced_rate']:.1%} of answers, each scored as a blind guess")
     if "mean_radius_m" in metrics:

@@ -42,7 +42,20 @@ def read_answers(path: Path, splits: Sequence[SharedSplit], encoding: str) -> pd
             values[name] = _numbers(table, column, name in needed, *_BOUNDS.get(name, (-np.inf, np.inf)))
     answers = pd.DataFrame(values).set_axis(pd.Index(columns["scan"].cells(), dtype="str").str.lower())
     _require_each_once(path, answers.index, [name for split in splits for name in split.ids(split.test)])
+    if task == "position":
+        _require_on_the_site(path, answers, known)
     return answers
+
+
+def _require_on_the_site(path: Path, answers: pd.DataFrame, known: pd.DataFrame) -> None:
+    """Answers in another unit or frame would be scored as huge errors."""
+    own, site = (table[["x", "y"]].astype(float) for table in (answers, known))
+    if (own.median() - site.median()).abs().max() > 3 * (site.max() - site.min()).max() > 0:
+        (x, y), (site_x, site_y) = own.median(), site.median()
+        raise UserError(
+            f"{path} answers around x={x:.6g}, y={y:.6g}, far from the survey's {site_x:.6g}, {site_y:.6g}: "
+            "use the units of train.csv."
+        )
 
 
 def _columns(table: Table) -> dict[str, Column]:

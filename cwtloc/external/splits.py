@@ -12,6 +12,7 @@ import pandas as pd
 from cwtloc.errors import UserError
 from cwtloc.files import atomic_path, csv_text
 from cwtloc.fitting.holdout import task_scans
+from cwtloc.runs.identity import digest
 from cwtloc.survey.splits import Holdout, SplitRule
 from cwtloc.survey.survey import Survey
 
@@ -58,8 +59,12 @@ class SharedSplit:
         return self.survey.digest()
 
     def ids(self, scans: Survey) -> list[str]:
-        """Names that say nothing of a scan's place, as its row number would in a survey sorted by room."""
-        keys = (f"{self.data_hash} {number}".encode() for number in scans.labels["scan"])
+        """Names that say nothing of a scan's place, as its row number would in a survey sorted by room.
+
+        They differ for every split, so that answers cannot be scored on folds that they were not made for.
+        """
+        split = digest([self.data_hash, self.task, self.settings])
+        keys = (f"{split} {number}".encode() for number in scans.labels["scan"])
         return [f"s{hashlib.sha256(key).hexdigest()[:12]}" for key in keys]
 
     def folds(self) -> list["SharedSplit"]:

@@ -63,7 +63,8 @@ class PSD(nn.Module):
             scatter.addmm_(centred.T, centred)
         if scatter.is_mps:
             scatter = scatter.cpu()  # Apple's GPUs have no eigendecomposition
-        variances, axes = torch.linalg.eigh(scatter / max(1, len(signal) - 1))
+        # In single precision, a row of the bank with next to no power turns the whole result to NaN.
+        variances, axes = torch.linalg.eigh(scatter.double() / max(1, len(signal) - 1))
         kept = min(self.projection.shape[1], len(variances))
         variances, axes = variances.flip(0)[:kept], axes.flip(1)[:, :kept]
         signs = axes.gather(0, axes.abs().argmax(dim=0, keepdim=True)).sign()

@@ -1,6 +1,7 @@
 """Dividing a survey into what is trained on, validated on and tested on."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,9 +9,11 @@ import pandas as pd
 
 from cwtloc.errors import UserError
 from cwtloc.fitting.method import Method
+from cwtloc.survey.places import place_name
 from cwtloc.survey.splits import FEWEST_SPOTS_TO_SPARE, Holdout, SplitRule
 from cwtloc.survey.survey import Survey, group_numbers, merge
 from cwtloc.survey.tasks import labelled_for
+from cwtloc.text import counted, listed
 
 REVISITED_SHARE = 0.8
 WITHHELD_SHARE = 0.2
@@ -74,12 +77,20 @@ def hold_out_test(survey: Survey, task: str, rule: SplitRule, method: Method) ->
         survey = with_copies(survey, method)
     holdout = rule.test(survey, task)
     test = survey.take(holdout.mask)
+    notes = (*test.notes, *_split_notes(survey, task, rule, holdout))
+    return survey.take(~holdout.mask), replace(test, notes=notes), holdout
+
+
+def _split_notes(survey: Survey, task: str, rule: SplitRule, holdout: Holdout) -> Iterator[str]:
+    advice = " split=folds tests every scan." * (rule.name != "folds")
     if rule.ignores_seed(survey, task):
-        note = f"split.seed={rule.seed} tests on the same scans as split.seed=0: {survey.name} has no other such split."
-        test = replace(
-            test, notes=(*test.notes, note + " split=folds tests on all its scans." * (rule.name != "folds"))
-        )
-    return survey.take(~holdout.mask), test, holdout
+        yield f"split.seed={rule.seed} tests on the same scans as seed 0: {survey.name} allows no other.{advice}"
+    if advice and survey.has("room") and survey.labels["room"][holdout.mask].notna().any():
+        rooms = survey.rooms()
+        untested = survey.labels[~np.isin(rooms, rooms[holdout.mask])].dropna(subset="room")
+        names = sorted({place_name(place | {"point": None}) for place in untested.to_dict("records")})
+        if names:
+            yield f"No test scan lies in {counted(len(names), 'room')}: {listed(names, 5)}.{advice}"
 
 
 def hold_out_validation(survey: Survey, task: str, rule: SplitRule, method: Method) -> TrainingSide:

@@ -1,6 +1,7 @@
 """The error map: every scan on its floor's plan, coloured by its error."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,8 @@ COLOURED_SHARE = 0.98  # of errors; the largest all get the last colour
 FLOOR_COLUMNS = ["true_building", "true_floor"]
 
 
-def error_map(case: Case, pool: Pool) -> list[Figure]:
-    """One pass over the test scans, with a panel for each floor."""
+def error_map(case: Case, pool: Pool, beside: Sequence[Pool] = ()) -> list[Figure]:
+    """One pass over the test scans, with a panel for each floor. It shares its colours with the maps of `beside`."""
     everything, survey = predictions_of(pool.passes[0]), case.record.survey
     table = everything.dropna(subset="error_m")
     truth = table[["true_x", "true_y"]].to_numpy()
@@ -44,25 +45,26 @@ def error_map(case: Case, pool: Pool) -> list[Figure]:
     notes = [f"Each of {counted(len(table), 'test scan')} is drawn where it was taken."]
     notes += ["Those at one position are spread around it."] * int(table.duplicated(["panel", "east", "north"]).any())
     notes += ["A cross with a red edge got the wrong floor."] * int(table["wrong_floor"].any())
-    notes += [f"{len(everything) - len(table):,} more have no coordinates."] * (len(everything) > len(table))
+    notes += [f"Not drawn, for lack of coordinates: {len(everything) - len(table):,}."] * (len(everything) > len(table))
     notes += [f"This is the first of {len(pool.passes)} {case.spread}."] * (len(pool.passes) > 1)
 
     extents = np.array([np.ptp(_outline(scans, survey.plan), axis=0) for _, scans in groups])
     aspect = float(np.clip(np.median((extents[:, 1] + 1) / (extents[:, 0] + 1)), 0.2, 2))
     columns = min(len(groups), 1 if aspect < 0.35 else 2 if aspect < 0.9 or len(groups) == 4 else 3)
     height_in = min(5.5, aspect * (WIDTH_IN - 0.9 - 0.45 * columns) / columns + 0.75)
-    top = float(table["error_m"].quantile(COLOURED_SHARE) or table["error_m"].max() or 1)
+    errors = pd.concat(predictions_of(each.passes[0])["error_m"] for each in {pool, *beside})
+    top, least_span_m = float(errors.quantile(COLOURED_SHARE) or errors.max() or 1), float(extents.max()) / 2
     colours, figures = ScalarMappable(Normalize(0, top), "viridis_r"), []
     for part, which in pages(groups, columns * max(1, int((PAGE_HEIGHT_IN - 1) / height_in)), "floors"):
         title = f"Errors of {pool.name} on the plan: {case.title}{which}"
         figure, axes = panels(title, " ".join(notes), len(part), columns, height_in)
         for (floor, scans), axis in zip(part, axes, strict=True):
-            _draw_floor(axis, scans, colours, survey.plan, 3 * len(scans) ** 0.5 * columns)
+            _draw_floor(axis, scans, colours, survey.plan, 3 * len(scans) ** 0.5 * columns, least_span_m)
             mean = f"{floor}: " * (len(groups) > 1) + f"mean {scans['error_m'].mean():.1f} m"
             wrong = f", {scans['wrong_floor'].sum():,} on a wrong floor" * int(scans["wrong_floor"].any())
             axis.set_title(f"{wrapped(mean, 84 // columns)}\n{counted(len(scans), 'scan')}{wrong}")
         beyond = "max" if table["error_m"].max() > top else "neither"
-        figure.colorbar(colours, ax=axes, label="error, m", extend=beyond, shrink=0.8, aspect=30, panchor=False)
+        figure.colorbar(colours, ax=axes, extend=beyond, shrink=0.8, aspect=30, panchor=False).ax.set_title("error, m")
         figure.supxlabel("x, m")
         figure.supylabel("y, m")
         figures.append(figure)
@@ -90,7 +92,12 @@ def _spread(scans: pd.DataFrame) -> np.ndarray:
 
 
 def _draw_floor(
-    axis: Axes, scans: pd.DataFrame, colours: ScalarMappable, plan: dict[str, Any] | None, crowding: float
+    axis: Axes,
+    scans: pd.DataFrame,
+    colours: ScalarMappable,
+    plan: dict[str, Any] | None,
+    crowding: float,
+    least_span_m: float,
 ) -> None:
     scans = scans.sort_values("error_m", kind="stable")  # the large errors lie on top
     if plan:
@@ -103,6 +110,7 @@ def _draw_floor(
     axis.scatter(x[~wrong], y[~wrong], size, filled[~wrong], lw=0, rasterized=len(scans) > 5000)
     axis.scatter(x[wrong], y[wrong], max(14, 1.8 * size), filled[wrong], marker="X", edgecolor="#e8112d", lw=0.45)
     outline = np.concatenate([_outline(scans, plan), positions])
-    margin = max(0.04 * np.ptp(outline, axis=0).max(), 0.3)
+    span = np.ptp(outline, axis=0).max()
+    margin = max(0.04 * span, (least_span_m - span) / 2, 0.3)
     (west, south), (east, north) = outline.min(axis=0) - margin, outline.max(axis=0) + margin
     axis.set(xlim=(west, east), ylim=(south, north), aspect="equal", facecolor="0.96")

@@ -16,7 +16,7 @@ from cwtloc.report.selection import MOST_IN_DETAIL, Selection
 from cwtloc.report.style import COLOURS, labels, line_style, pages, panels, wrapped
 
 MOST_BARS = 40
-MOST_NAMED_CLASSES = 20
+MOST_NAMED_CLASSES = 24
 MOST_NUMBERED_CLASSES = 8
 BAR_HEIGHT_IN = 0.19
 
@@ -62,19 +62,20 @@ def accuracy(case: Case) -> list[Figure]:
 def confusion_matrices(case: Case, selection: Selection, name: str) -> list[Figure]:
     counts = {pool: confusion_counts(pool.predictions(), name) for pool in selection.pools}
     classes = pd.Index(sorted({label for table in counts.values() for label in (*table["true"], *table["predicted"])}))
-    named, ticks = len(classes) <= MOST_NAMED_CLASSES, labels(classes, 14)
-    wide = len(selection.pools) in (2, 4) or (named and max(map(len, ticks)) > 8)
-    columns, figures = 2 if wide else 3, []
+    named, ticks = len(classes) <= MOST_NAMED_CLASSES, labels(classes, 20)
+    longest = max(map(len, ticks)) if named else 0
+    wide = len(selection.pools) <= 4 or longest > 8 or (named and len(classes) > 16)
+    columns, figures = 1 if longest > 8 and len(selection.pools) < 3 else 2 if wide else 3, []
     title = f"Confusion between {len(classes):,} {name}s, in % of the true {name}'s scans: {case.title}"
     note = selection.note + f" The {name}s are in the order of their names." * (not named)
     for pools, part in pages(selection.pools, 6 if wide else MOST_IN_DETAIL, "methods"):
-        height_in = 3.6 if len(pools) == 1 else 2.8 if wide else 2.15
+        height_in = 4.0 if min(columns, len(pools)) == 1 else 2.9 if wide else 2.15
         figure, axes = panels(title + part, note, len(pools), columns, height_in)
         for number, (pool, axis) in enumerate(zip(pools, axes, strict=True)):
             drawn = _draw_confusion(axis, counts[pool], classes)
             axis.set_title(wrapped(pool.name, 32 if wide else 24))
             if named:
-                axis.set_xticks(range(len(classes)), ticks, rotation=90 * (max(map(len, ticks)) > 2), fontsize=7.5)
+                axis.set_xticks(range(len(classes)), ticks, rotation=90 * (longest > 2), fontsize=7.5)
                 axis.set_yticks(range(len(classes)), ticks, fontsize=7.5)
             axis.tick_params(labelleft=number % columns == 0, labelbottom=number + columns >= len(pools), length=2)
         if len(classes) > MOST_NUMBERED_CLASSES:
@@ -109,7 +110,7 @@ def _write_cells(axis: Axes, percent: np.ndarray, wanted: np.ndarray) -> None:
 def precision_and_recall(case: Case, selection: Selection, name: str) -> list[Figure]:
     tables = [per_class(pool.predictions(), name).query("scans > 0").set_index(name) for pool in selection.pools]
     classes, title = tables[0].index, f"Precision and recall of each {name}, in %: {case.title}"
-    names = labels(selection.names, 36)
+    names = labels(selection.names)
     if len(classes) > MOST_NAMED_CLASSES:
         figure, axes = panels(title, selection.note, 2, 2, 2.6 + 0.09 * len(names))
         for measure, axis in zip(("precision", "recall"), axes, strict=True):
@@ -118,7 +119,7 @@ def precision_and_recall(case: Case, selection: Selection, name: str) -> list[Fi
             axis.set(ylabel=measure, xlabel=f"{name}s, best first", ylim=(-2, 102))
         figure.legend(axes[0].lines, names, loc="outside lower center", ncols=2)
         return [figure]
-    columns, ticks = 2 if len(classes) <= MOST_NUMBERED_CLASSES else 1, labels(classes, 14)
+    columns, ticks = 2 if len(classes) <= MOST_NUMBERED_CLASSES else 1, labels(classes, 20)
     longest = max(map(len, ticks))
     figure, axes = panels(title, selection.note, 2, columns, 0.6 + 0.07 * longest + BAR_HEIGHT_IN * len(names))
     for number, (measure, axis) in enumerate(zip(("precision", "recall"), axes, strict=True)):

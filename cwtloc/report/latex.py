@@ -18,6 +18,7 @@ _SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
 }
 # Letters that pdfLaTeX sets with no package.
 _FOREIGN = re.compile(f"[^ -~{''.join(_SIGNS).replace(chr(92), '')}À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]+")
+_NUMBERS = re.compile(r"[\d\s.,±–/]*")
 _PREAMBLE = r"\providecommand{\cwtlocname}[2]{#2}% #1 is a name in its own script, and #2 in Latin letters"
 
 
@@ -66,8 +67,15 @@ def to_latex(table: Table) -> str:
     """One tabular, or several with the first column and the header repeated where one would not fit."""
     body = [[_lines(str(cell), CELL_WIDTH) for cell in row] for row in table.cells.to_numpy()]
     widths = [max(_width(row[column]) for row in body) for column in range(table.cells.shape[1])]
-    header = [_lines(str(title), max(width, HEADER_WIDTH)) for title, width in zip(table.cells, widths, strict=True)]
+    header = [
+        _lines(str(title), max(width, HEADER_WIDTH, len(str(title)) // 3))
+        for title, width in zip(table.cells, widths, strict=True)
+    ]
     spans = [max(width, _width(lines)) + GUTTER for width, lines in zip(widths, header, strict=True)]
+    alignments = [
+        "r" if column and _NUMBERS.fullmatch("".join(map(str, cells))) else "l"
+        for column, cells in enumerate(table.cells.T.to_numpy())
+    ]
     blocks = []
     for others in _runs(spans[1:], PAGE_WIDTH - spans[0]):
         columns = [0, *(column + 1 for column in others)]
@@ -79,7 +87,7 @@ def to_latex(table: Table) -> str:
             ]
             blocks += [
                 r"\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-                rf"\begin{{tabular}}{{@{{}}{'l' * len(columns)}@{{}}}}",
+                rf"\begin{{tabular}}{{@{{}}{''.join(alignments[column] for column in columns)}@{{}}}}",
                 r"\toprule",
                 " & ".join(_cell(header[column], "b") for column in columns) + r" \\",
                 r"\midrule",

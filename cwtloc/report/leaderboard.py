@@ -29,6 +29,7 @@ def leaderboard(cases: list[Case]) -> Table | None:
         return None
     losses = texts.astype(float) * [-1 if case.higher_is_better else 1 for case in cases]
     complete = losses.notna().all(axis="columns")
+    complete &= complete.sum() > 1
     ranks = losses[complete].rank().mean(axis="columns").reindex(losses.index)
     order = ranks.sort_index().sort_values(kind="stable").index
     summary = {
@@ -40,7 +41,7 @@ def leaderboard(cases: list[Case]) -> Table | None:
     caption = (
         "Mean error in m, or % of rooms or points right; the best is bold. "
         "Fitting is one fit on each survey, added up."
-        + " A method that lacks a survey has no rank."
+        + " Ranks are among the methods that have every survey."
         * (not complete.all())
     )
     bold = frozenset((row, column + 1) for row, column in np.argwhere(best.to_numpy()).tolist())

@@ -28,6 +28,7 @@ from cwtloc.report import (
 from cwtloc.report.figures_plan import error_map
 from cwtloc.report.leaderboard import leaderboard
 from cwtloc.report.outputs import Outputs
+from cwtloc.report.published import published_accuracy
 from cwtloc.report.selection import in_detail, on_the_plan
 
 MOST_SLUG_CHARACTERS = 70
@@ -60,7 +61,7 @@ def _case_section(case: Case, slug: str, compared: Collection[str], outputs: Out
         figures["room-errors"] = figures_errors.room_errors(case)
     if all("mean_error_m" in pool.runs[0].metrics for pool in case.pools):
         figures["error-cdf"] = figures_errors.error_distribution(case, selection)
-        figures |= {f"plan{suffix}": error_map(case, pool) for pool, suffix in own_files.items()}
+        figures |= {f"plan{suffix}": error_map(case, pool, mapped) for pool, suffix in own_files.items()}
     return {
         "slug": slug,
         "case": case,
@@ -122,6 +123,7 @@ def write_report(cases: list[Case], comparisons: list[Finding], path: Path, warn
             sizes=outputs.table("sizes", tables.sizes(cases)),
             wavelets=outputs.figures("wavelets", figures_features.wavelets(cases)),
             builds=provenance.data[["Code", "Versions"]].drop_duplicates().to_numpy().tolist(),
+            published=any(published_accuracy(case, pool) for case in cases for pool in case.pools),
             files=outputs.folder.name,
         )
     outputs.table("provenance", provenance)

@@ -17,7 +17,7 @@ LINE_STYLES = ("-", "--", ":", "-.")
 WIDTH_IN = 7.0  # a page's text, so that a figure in a paper keeps its type size
 PAGE_HEIGHT_IN = 9.0
 TITLE_CHARACTERS = 96
-METHOD_CHARACTERS = 44
+METHOD_CHARACTERS = 48
 # Matplotlib's own font has no Chinese, Japanese or Korean. These are the usual ones on each system.
 _CJK_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "PingFang SC", "Hiragino Sans"),

@@ -7,12 +7,13 @@ import pandas as pd
 from cwtloc.comparison.cases import UNDERFITTED, UNDERFITTED_MEANS, Case
 from cwtloc.comparison.claims import network_of, reading_of
 from cwtloc.comparison.findings import Finding
-from cwtloc.comparison.pool import METRIC_TITLES, Pool, unit_of
+from cwtloc.comparison.pool import METRIC_TITLES, Pool, predictions_of, shown, unit_of
 from cwtloc.comparison.studies import VERDICTS, Study, variant_name
-from cwtloc.evaluation.scores import PERCENTILES
+from cwtloc.evaluation.scores import PERCENTILES, SURE
 from cwtloc.report import published
 from cwtloc.report.leaderboard import column_titles
 from cwtloc.report.table import Table
+from cwtloc.text import counted
 
 PUBLISHED = "Published, % (other survey)"
 INTERVAL = "First − second [95% interval]"
@@ -32,9 +33,6 @@ ERROR_TITLES = {
 def _parts(pool: Pool) -> str:
     """What a preset's name does not say, such as "cnn, morse scalogram, awgn"."""
     settings, choices = pool.record.method.settings, pool.record.method.choices
-    if any(option.startswith("tuned/") for option in choices.values()):
-        choices = {group: option for group, option in choices.items() if not option.startswith("tuned/")}
-        return ", ".join(["tuned", *(choices[group] for group in ("model", "wavelet", "features") if group in choices)])
     feature = " ".join(choices[group] for group in ("wavelet", "features") if group in choices)
     own = [part for part in (choices.get("model"), feature, choices.get("augment")) if part and part != "none"]
     return " + ".join(filter(None, [", ".join(own), *(name for name in ("matcher", "vote") if settings.get(name))]))
@@ -44,6 +42,8 @@ def caption(case: Case) -> str:
     """Where a case's scores come from."""
     words = [f"{case.title}: tested on {case.tested_on}{', which is optimistic' * case.optimistic}."]
     words += ["The data are simulated."] * case.record.survey.simulated
+    if (share := case.pools[0].mean("no_coordinates_rate")) > 0:
+        words.append(f"Errors in m leave out the {share:.1%} of scans that have no coordinates.")
     return " ".join([*words, *[f"± is the standard deviation over {case.spread}."] * bool(case.spread)])
 
 
@@ -82,8 +82,14 @@ def errors(case: Case) -> Table:
     columns = {title: [pool.text(metric) for pool in case.pools] for metric, title in ERROR_TITLES.items()}
     columns = {title: cells for title, cells in columns.items() if any(cells)}
     cells = pd.DataFrame({"Method": [pool.name for pool in case.pools], **columns} if columns else {})
+    text, scans = caption(case), predictions_of(case.pools[0].passes[0])
+    if ERROR_TITLES["unsurveyed_sure_rate"] in columns:
+        count = counted(int(scans.reindex(columns=["unsurveyed"]).eq(True).sum(axis=None)), "scan")
+        text += (
+            f" Unsurveyed means from a room that training lacked ({count}), and sure a confidence of {SURE} or more."
+        )
     in_metres = {metric: title for metric, title in ERROR_TITLES.items() if unit_of(metric) == "m"}
-    return Table(cells, caption(case), _best(cells, in_metres), cells.assign(Survey=case.title))
+    return Table(cells, text, _best(cells, in_metres), cells.assign(Survey=case.title))
 
 
 def findings(found: list[Finding]) -> Table:
@@ -100,6 +106,11 @@ def findings(found: list[Finding]) -> Table:
             "Resampled": f"{finding.difference.clusters:,} {finding.difference.unit}",
             "First's training": finding.first.budget(),
             "Second's training": finding.second.budget(),
+            "Unit": unit_of(finding.case.metric),
+            **{
+                end.capitalize(): round(shown(getattr(finding.difference, end), finding.case.metric), 3)
+                for end in ("mean", "low", "high")
+            },
         }
         for finding in found
     )
@@ -114,8 +125,9 @@ def findings(found: list[Finding]) -> Table:
         }
         for finding in found
     )
+    meaning = "Held: the first is clearly better. Reversed: the second is."
     marks = _marks([pool for finding in found for pool in (finding.first, finding.second)])
-    return Table(cells, f"Differences are in percentage points, or in m.{marks}", data=data)
+    return Table(cells, f"{meaning} Differences are in percentage points, or in m.{marks}", data=data)
 
 
 def claims_summary(found: list[Finding]) -> Table:

@@ -9,7 +9,8 @@ from cwtloc.survey.tasks import classes_of
 from cwtloc.text import counted
 
 KEPT_SHARE = 0.3  # of each label's scans, training keeps at least this much
-STRETCHES = 20  # that a single walk is cut into, on each floor
+NOTABLE_SHARE = 0.01  # of all scans
+STRETCHES = 20  # that a single walk is cut into, for each class
 
 
 def deal_folds(survey: Survey, task: str, count: int, rng: np.random.Generator) -> tuple[np.ndarray, list[str]]:
@@ -18,7 +19,7 @@ def deal_folds(survey: Survey, task: str, count: int, rng: np.random.Generator) 
     That is visits. A label that lies mostly in one visit is dealt by its places instead, and one with a single
     place by consecutive scans, since training must keep every label.
     """
-    classes, folds, kept_whole = classes_of(survey, task), np.zeros(len(survey), np.int64), []
+    classes, folds, kept_whole = _labels_to_keep(survey, task), np.zeros(len(survey), np.int64), []
     undealt = np.ones(len(survey), bool)
     for unit, groups in (
         ("whole visits", survey.visits()),
@@ -41,6 +42,13 @@ def deal_folds(survey: Survey, task: str, count: int, rng: np.random.Generator) 
         fix = f"use split.folds={filled}" if filled > 1 else "collect more scans"
         raise UserError(f"{survey.name} fills only {counted(filled, 'fold')} of {count} with {kept_whole[0]}: {fix}.")
     return folds, kept_whole
+
+
+def _labels_to_keep(survey: Survey, task: str) -> np.ndarray:
+    """(scans,) the task's classes. For positions those are floors, divided by their rooms unless these are tiny."""
+    rooms = survey.rooms()
+    notable = np.where(np.bincount(rooms)[rooms] >= NOTABLE_SHARE * len(rooms), rooms, -1)
+    return np.unique(np.column_stack([classes_of(survey, task), notable]), axis=0, return_inverse=True)[1].ravel()
 
 
 def stretches(survey: Survey, classes: np.ndarray) -> np.ndarray:

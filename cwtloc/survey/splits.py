@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from cwtloc.errors import UserError, require_choice, require_count, require_number
-from cwtloc.survey.folds import KEPT_SHARE, deal_folds, stretches
+from cwtloc.survey.folds import KEPT_SHARE, NOTABLE_SHARE, deal_folds, stretches
 from cwtloc.survey.survey import Survey
 from cwtloc.survey.tasks import classes_of
 
 RULES = ("auto", "official", "visit", "device", "point", "random", "leaky", "folds")
 DOMINANT_SHARE = 0.9  # a label with this much in one visit has, in effect, a single visit
 COVERED_SHARE = 0.7  # of a held-out visit, at least this much lies in rooms that training keeps
-NOTABLE_SHARE = 0.01  # of all scans
 FEWEST_SPOTS_TO_SPARE = 10  # with fewer positions, training needs them all
 
 
@@ -58,7 +57,7 @@ class SplitRule:
             holdout = Holdout(_part(survey, "held_out"), "the case's held-out scans")
         elif self.name == "folds":
             folds, kept_whole = deal_folds(survey, task, self.folds, np.random.default_rng(self.seed))
-            how = f"one of {self.folds} folds of {' or '.join(kept_whole)}"
+            how = f"one of {self.folds} folds of {kept_whole[0]}" + ", cut finer for some labels" * bool(kept_whole[1:])
             holdout = Holdout(folds == self.fold, how, optimistic=kept_whole != ["whole visits"])
         elif self.name == "official":
             raise UserError(

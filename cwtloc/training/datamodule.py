@@ -16,7 +16,7 @@ from cwtloc.estimators.protocol import Examples
 from cwtloc.survey.places import FLOOR_GAP_M, Truth
 from cwtloc.training.schedule import Schedule, Targets
 
-CACHE_BYTES = 512 * 2**20  # features past this are made again for each batch
+CACHE_BYTES = 2**30  # features past this are made again for each batch
 ROUND_STEPS = (25, 250)  # a validation round follows each epoch, within these bounds
 NEARBY_PLACES = 6
 

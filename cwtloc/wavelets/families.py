@@ -56,7 +56,9 @@ class Wavelet:
 
     def waveform(self, cycles: np.ndarray) -> np.ndarray:
         """The wavelet at times counted in periods of its peak frequency, scaled to a height of 1."""
-        relative = np.linspace(-6, 6, 2401)
+        reaches = np.geomspace(6, 200, 30)  # a broad wavelet's spectrum, cut short, would ring
+        reach = reaches[(np.abs(self.response(reaches * self.peak_frequency)) > 1e-3)[:-1].sum()]
+        relative = np.linspace(-reach, reach, 4801)
         values = np.exp(2j * np.pi * np.outer(cycles, relative)) @ self.response(relative * self.peak_frequency)
         values /= np.abs(values).max()
         return values.real.astype(complex) if self.real else values
