@@ -230,7 +230,7 @@ def test_a_display_name_changes_no_result(cwtloc):
 @pytest.mark.parametrize("method", ["knn_tuned", "trees", "trees_regressor", "A_tuned", "C_tuned"])
 def test_a_refit_may_hear_an_access_point_that_the_first_fit_did_not(rooms, method):
     overrides = (f"experiment={method}", "task=room")
-    first, side, _ = trained(rooms, *overrides)
+    first, side, _ = trained(rooms, *overrides, "refit=false")
     extra = np.full((len(rooms), 1), np.nan)
     extra[side.validation.labels["scan"]] = -80
     survey = Survey(np.hstack([rooms.rssi, extra]), (*rooms.access_points, "new"), rooms.labels)

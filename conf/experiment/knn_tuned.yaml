@@ -6,6 +6,7 @@ defaults:
   - override /augment: none
   - override /model: knn
 
+refit: true
 normalise:
   power: 1
 model:

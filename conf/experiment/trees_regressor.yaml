@@ -1,9 +1,10 @@
 # @package _global_
-# Control: extra trees that regress the position, where `trees` names a place.
+# Control: extra trees that regress the position, where `trees_classifier` names a place.
 defaults:
   - sklearn
   - _self_
 
+refit: true
 model:
   _target_: sklearn.ensemble.ExtraTreesRegressor
   n_estimators: 100

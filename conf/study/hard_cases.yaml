@@ -11,7 +11,6 @@ study:
   matcher_weights: experiments/matcher
 task:
   prefer: [position, room]
-refit: true
 max_age_s: 4
 network_pays: null # always train it, since this is the evidence for when `fit` skips it
 hydra:
@@ -19,4 +18,4 @@ hydra:
   sweeper:
     params:
       data.case: ${hard_cases:}
-      experiment: recommended,matcher,knn_tuned,trees_regressor
+      experiment: recommended,matcher,knn_tuned,trees_classifier

@@ -1,16 +1,15 @@
 # @package _global_
-# Every method gets the same task and readings, and is fitted again with its validation scans.
+# Every method gets the same task and readings.
 # `make leaderboard` also runs it on uci and library_small, by folds.
 runs_dir: runs/leaderboard
 study:
   matcher_weights: experiments/matcher
 task:
   prefer: [point, position, room]
-refit: true
 max_age_s: 4
 hydra:
   mode: MULTIRUN
   sweeper:
     params:
       data: uji,mall,wifine,library,library_later,tampere,dsi,robot
-      experiment: A_tuned,recommended,trees_regressor,trees,knn_tuned,matcher
+      experiment: A_tuned,recommended,trees_regressor,trees_classifier,knn_tuned,matcher
