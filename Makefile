@@ -61,12 +61,13 @@ accuracy ablation tuned hard-cases: $(READY)
 
 uji-cnn: $(READY)
 	$(SWEEP) study=uji_cnn $(ARGS)
-	$(SWEEP) study=uji_cnn model=knn decode.least_softness_m=0 $(ARGS)
+	$(SWEEP) study=uji_cnn model=knn decode.softness=0 $(ARGS)
 	$(BIN)/cwtloc report runs/uji-cnn
 
 tuning: $(READY)
 	echo A B C D G cnn_rssi ann_rssi | \
 	  OMP_NUM_THREADS=1 $(KEEP_MEMORY) xargs -n 1 -P $(WORKERS) $(BIN)/python -m experiments.tuning
+	OMP_NUM_THREADS=1 $(KEEP_MEMORY) $(BIN)/python -m experiments.tuning_targets
 
 PRETRAIN = $(KEEP_MEMORY) $(BIN)/cwtloc pretrain $(ARGS)
 SCALES = $(PRETRAIN) steps=2000 'leave_out=[library,mall,tampere]' output=experiments/matcher/scales

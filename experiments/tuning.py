@@ -64,7 +64,7 @@ TRAINING = [
     one_of("training.optimizer.weight_decay", 0.01, 0.3),
     one_of("training.patience", 8, 14),
 ]
-# The paper has no position task. All methods share these targets for it.
+# How positions are taught during this search. tuning_targets.py then chooses it for the presets.
 POSITIONS = {"decode.softness": 0.35, "decode.least_softness_m": 1.2}
 
 
@@ -142,7 +142,7 @@ def search(space: Space, trials: int = TRIALS) -> tuple[Settings, pd.DataFrame]:
 def write_preset(name: str, space: Space, settings: Settings, folder: Path = CONFIG_DIR) -> None:
     """A file for each group, so that `features=…` and the like replace a tuned part whole."""
     chosen = OmegaConf.create()
-    for key, value in (settings | POSITIONS).items():
+    for key, value in settings.items():
         OmegaConf.update(chosen, key, value)
     for group, option in space.groups.items():
         values = OmegaConf.to_yaml(chosen[group]) if group in chosen else ""
@@ -150,8 +150,11 @@ def write_preset(name: str, space: Space, settings: Settings, folder: Path = CON
         text = f"# Written by `make tuning`.\ndefaults: [/{group}/{option}@_here_, _self_]\n{values}"
         (folder / group / option / f"{name}_tuned.yaml").write_text(text, encoding="utf-8")
     lines = ["# @package _global_", f"# {space.about}, with noise, as `make tuning` chose and wrote it.", "defaults:"]
-    lines += [f"  - override /{group}: {option}/{name}_tuned" for group, option in space.groups.items()]
-    text = "\n".join([*lines, "", OmegaConf.to_yaml({"decode": chosen.decode})])
+    lines += [
+        "  - tuned/positions",
+        *(f"  - override /{group}: {option}/{name}_tuned" for group, option in space.groups.items()),
+    ]
+    text = "\n".join([*lines, ""])
     (folder / "experiment").mkdir(exist_ok=True)
     (folder / "experiment" / f"{name}_tuned.yaml").write_text(text, encoding="utf-8")
 

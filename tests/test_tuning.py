@@ -3,7 +3,7 @@ import pytest
 import torch
 from omegaconf import OmegaConf
 
-from cwtloc.config.settings import compose_settings
+from cwtloc.config.settings import CONFIG_DIR, compose_settings
 from cwtloc.runs.identity import method_settings
 from experiments import tuning
 from tests.helpers import pipeline_of, trained
@@ -35,6 +35,20 @@ def test_the_search_spends_its_whole_budget_on_distinct_trials_and_keeps_the_bes
     best, trials = tuning.search(tuning.SPACES[name])
     assert (best["augment.sigma_db"], best["training.patience"]) == (2, 14)
     assert len(trials.drop_duplicates()) == tuning.TRIALS
+
+
+def test_the_presets_teach_positions_as_their_recorded_search_chose():
+    trials = pd.read_csv(tuning.RESULTS / "positions.csv")
+    best = trials.loc[trials["geometric mean"].idxmin()].filter(like="decode.")
+    settings = OmegaConf.create(compose_settings(["experiment=C_tuned_plain"]))
+    assert {key: OmegaConf.select(settings, key) for key in best.index} == best.to_dict()
+
+
+def test_a_written_preset_is_the_committed_one(tmp_path):
+    best = {"features.scaling": "none", "augment.sigma_db": 2, "training.optimizer.lr": 0.002}
+    tuning.write_preset("ann_rssi", tuning.SPACES["ann_rssi"], best, tmp_path)
+    for name in ("experiment/ann_rssi_tuned.yaml", "model/ann/ann_rssi_tuned.yaml"):
+        assert (tmp_path / name).read_text() == (CONFIG_DIR / name).read_text()
 
 
 def test_batch_norm_has_the_statistics_of_the_final_weights(rooms):

@@ -8,11 +8,11 @@ defaults:
 runs_dir: runs/uji-cnn
 study:
   question: Why does the paper's CNN do worse on uji than nearest neighbours on its own input?
-  baseline: model=cnn decode.least_softness_m=0
+  baseline: model=cnn decode.softness=0
 hydra:
   mode: MULTIRUN
   sweeper:
     params:
       experiment: A_plain
       model: cnn,cnn/A_tuned
-      decode.least_softness_m: 0,1.2
+      decode.softness: 0,0.7
