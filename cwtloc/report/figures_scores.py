@@ -103,7 +103,8 @@ def _draw_confusion(axis: Axes, counts: pd.DataFrame, classes: pd.Index) -> Scal
 def _write_cells(axis: Axes, percent: np.ndarray, wanted: np.ndarray) -> None:
     for row, column in np.argwhere(wanted):
         value = percent[row, column]
-        text, colour = "–" if np.isnan(value) else f"{value:.0f}", "white" if value > 55 else "black"
+        text = "–" if np.isnan(value) else "<1" if 0 < value < 0.5 else f"{value:.0f}"
+        colour = "white" if value > 55 else "black"
         axis.text(column, row, text, ha="center", va="center", color=colour, fontsize=8)
 
 
