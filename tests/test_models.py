@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,6 +44,27 @@ def test_trees_as_tensors_match_scikit_learn(samples):
     seeds = torch.randint(2**31 - 1, (5,), generator=torch.manual_seed(1)).tolist()
     expected = [ExtraTreesClassifier(1, random_state=seed).fit(train, labels).predict_proba(test) for seed in seeds]
     np.testing.assert_allclose(trees(test).softmax(dim=1), np.mean(expected, axis=0), atol=1e-6)
+
+
+def test_only_one_of_scikit_learns_trees_is_alive_at_a_time(monkeypatch):
+    """Each holds nodes × places numbers, so all 200 took over 20 GB on uji."""
+    alive, fit = [], ExtraTreesClassifier.fit
+
+    def counting_fit(forest, *data):
+        alive.append(fit(forest, *data).estimators_[0].tree_)
+        return forest
+
+    monkeypatch.setattr(ExtraTreesClassifier, "fit", counting_fit)
+    monkeypatch.setattr(np, "concatenate", lambda parts, join=np.concatenate: (note(), join(parts))[1])
+    counts = []
+
+    def note():
+        counts.append([sys.getrefcount(tree) for tree in alive[:-2]])
+
+    models.ExtraTrees((4,), 3, trees=6).fit(torch.rand(30, 4), torch.arange(30) % 3, None, None)
+    held = counts[-1]
+    note()
+    assert len(held) == 4 and held == counts[-1]
 
 
 def test_knn_takes_the_k_that_validation_prefers(samples):

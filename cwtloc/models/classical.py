@@ -135,7 +135,7 @@ class ExtraTrees(Classical):
             children = np.where(children < 0, np.arange(tree.node_count), children) + roots[-1]
             winners = forest.classes_[tree.value[:, 0].argmax(axis=1)]
             nodes.append(np.stack([tree.feature.clip(min=0), *children, winners], axis=1))
-            thresholds.append(tree.threshold)
+            thresholds.append(tree.threshold.copy())  # a view would keep the whole tree alive
             roots.append(roots[-1] + tree.node_count)
         self.nodes = torch.tensor(np.concatenate(nodes)).to(self.nodes)
         self.thresholds = torch.tensor(np.concatenate(thresholds)).to(self.thresholds)
