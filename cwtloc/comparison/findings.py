@@ -49,6 +49,8 @@ def who_won(case: Case) -> str:
     if not others:
         return f"{best.name} has {score_in_words(case, best)}."
     lead = Finding("", case, best, others[0], case.difference(best, others[0]))
+    if lead.difference.mean == 0:
+        return f"{best.name} and {others[0].name} share the best score, with {score_in_words(case, best)}."
     opening = f"{best.name} scores best, with {score_in_words(case, best)}"
     if lead.verdict == "held":
         return f"{opening}, clearly ahead of {others[0].name}: {lead.in_words}."

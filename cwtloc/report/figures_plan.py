@@ -61,9 +61,9 @@ def error_map(case: Case, pool: Pool, beside: Sequence[Pool] = ()) -> list[Figur
         for number, ((floor, scans), axis) in enumerate(zip(part, axes, strict=True)):
             _draw_floor(axis, scans, colours, survey.plan, 3 * len(scans) ** 0.5 * columns, least_span_m)
             mean = f"{floor}: " * (len(groups) > 1) + f"mean {scans['error_m'].mean():.1f} m"
-            wrong = f", {scans['wrong_floor'].sum():,} on a wrong floor" * int(scans["wrong_floor"].any())
+            wrong = f", {scans['wrong_floor'].sum():,} wrong floor" * int(scans["wrong_floor"].any())
             axis.set(xlabel="x, m" * (number + columns >= len(part)), ylabel="y, m" * (number % columns == 0))
-            axis.set_title(f"{wrapped(mean, 84 // columns)}\n{counted(len(scans), 'scan')}{wrong}")
+            axis.set_title(f"{wrapped(mean, 96 // columns)}\n{counted(len(scans), 'scan')}{wrong}")
         beyond = "max" if table["error_m"].max() > top else "neither"
         figure.colorbar(colours, ax=axes, extend=beyond, shrink=0.8, aspect=30, panchor=False).ax.set_title("error, m")
         figures.append(figure)

@@ -35,9 +35,9 @@ class Outputs:
         for number, figure in enumerate(figures, 1):
             stem = name + f"-{number}" * (number > 1)
             png, pdf = self._path(f"{stem}.png"), self._path(f"{stem}.pdf")
-            figure.savefig(png, dpi=DPI)
+            figure.savefig(png, dpi=DPI, bbox_inches="tight")  # axes of a fixed aspect can push labels off the edge
             figure.set_layout_engine("none")  # laid out once already
-            figure.savefig(pdf, metadata={"CreationDate": None}, dpi=2 * DPI)
+            figure.savefig(pdf, metadata={"CreationDate": None}, dpi=2 * DPI, bbox_inches="tight")
             content, link = base64.b64encode(png.read_bytes()).decode(), quote(f"{self.folder.name}/{pdf.name}")
             embedded.append({"title": " ".join(figure.get_suptitle().split()), "png": content, "pdf": link})
         return embedded
