@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from cwtloc import Locator, fit
+from cwtloc.server.learning.lull import Lull
 from cwtloc.server.storage import models
 from cwtloc.server.storage.folder import Storage
 from tests.flat import ROOMS, Flat, address
@@ -233,3 +234,14 @@ def test_pruning_keeps_the_brought_the_newest_and_those_that_lasted(tmp_path):
     kept = [model.made for model in storage.survey.read_now(models.of_family, "home")]
     storage.close()
     assert (len(kept), len(unused), kept[:5], kept[-3:]) == (30, 33, made[:-6:-1], [1000, 1, 0])
+
+
+def test_background_training_waits_for_a_lull_but_not_for_ever():
+    seconds = {"passed": 0, "used": 0}
+    lull, turns = Lull(lambda: seconds["passed"], lambda: seconds["used"]), []
+    for cores in [0.1] * 2 + [1.3] * 1300 + [0.1]:
+        seconds["passed"] += 1
+        seconds["used"] += cores
+        if lull.has_come():
+            turns.append(seconds["passed"])
+    assert turns == [1, 2, 602, 1202, 1303]

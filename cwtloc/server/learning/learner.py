@@ -9,6 +9,7 @@ from cwtloc.errors import UserError
 from cwtloc.install import has_training
 from cwtloc.server.families import Family
 from cwtloc.server.learning import jobs
+from cwtloc.server.learning.lull import Lull
 from cwtloc.server.learning.trainer import LOWEST, Trainer, TrainerError
 from cwtloc.server.learning.versions import Versions
 from cwtloc.server.live import Live
@@ -32,6 +33,7 @@ class Learner:
         self._live, self._survey, self.versions = live, live.storage.survey, Versions(live)
         self._quick, self._slow, self._turn = Trainer(niceness=5), Trainer(niceness=LOWEST), asyncio.Lock()
         self._background: asyncio.Task[None] | None = None
+        self._lull = Lull()
         self._background_family, self._changed_at, self._has_torch = "", time.monotonic(), has_training()
         self._failed_at: dict[str, float] = {}
         self._kept_up_at: dict[str, float] = {}
@@ -71,7 +73,8 @@ class Learner:
                     await self.train(family)
             self._changed_at = self._quick.last_used = time.monotonic()
         elif not self._background or self._background.done():
-            self._start_background()
+            if self._lull.has_come():
+                self._start_background()
             if now - self._quick.last_used > IDLE_S and not self._quick.is_busy:
                 self._quick.stop()
 
