@@ -96,6 +96,14 @@ SHAPES = {
     "positions as lists": [{"room": at["room"], "pos": [at["x"], at["y"]], "rssi": aps} for at, aps in SCANS],
     "pairs": [labels | {"aps": list(aps.items())} for labels, aps in SCANS],
     "lists side by side": [labels | {"bssids": list(aps), "rssis": list(aps.values())} for labels, aps in SCANS],
+    "APs named once": {
+        "aps": [A, B],
+        "samples": [{"room": at["room"], "pos": [at["x"], at["y"]], "v": list(aps.values())} for at, aps in SCANS],
+    },
+    "APs named once and in each scan": {
+        "known": [B, A],
+        "scans": [labels | {"bssids": list(aps), "rssis": list(aps.values())} for labels, aps in SCANS],
+    },
     "unusual keys": [
         labels | {"n": [{"hw": mac, "ch": 6, "p": dbm} for mac, dbm in aps.items()]} for labels, aps in SCANS
     ],
@@ -144,6 +152,17 @@ def test_json_by_room(read, scans):
     survey = read({"version": 1, "hall": scans(SCANS[0][1]), "Room 2": scans(SCANS[1][1])})
     assert survey.labels["room"].tolist() == ["hall", "hall", "Room 2", "Room 2"]
     same(survey.rssi, [[-50, -70]] * 2 + [[-60, -80]] * 2)
+
+
+def test_a_json_matrix_has_a_row_for_each_scan(read):
+    rows, rooms = [[-50, None], [-60, -80], [-55, 100]], ["hall", "den", "den"]
+    survey = read({"bssids": [A, B], "features": rows, "room": rooms})
+    same(survey.readings([A, B]), [[-50, NAN], [-60, -80], [-55, NAN]])
+    assert survey.labels["room"].tolist() == rooms
+    with pytest.raises(UserError, match="Scan 4 has 3 strengths under 'rssi', for 2 access points"):
+        read({"bssids": [A, B], "rssi": [*rows, [-50, -60, -70]]})
+    with pytest.raises(UserError):  # square, so its rows may be APs
+        read({"bssids": [A, B], "rssi": rows[:2]})
 
 
 def test_json_by_floor_and_room(read):

@@ -26,7 +26,6 @@ from cwtloc.survey.readers.table import Table
 DEEPEST = 20
 _STRENGTHS = ("rssi", "rssi or floor")
 _WORD = re.compile(r"(?!scan|sample|fp)[^\W\d]\D*\d{0,3}\D*", re.IGNORECASE)
-_POSITION = re.compile(r"pos(e|ition)?|location|point|coord\w*|xyz?", re.IGNORECASE)
 _TIMES = {"time", "date"}
 _PLACES = {"room", "point", "x", "y", "longitude", "latitude"}
 
@@ -191,7 +190,7 @@ class _Finder:
             if isinstance(value, dict):
                 inner += [name] * (name not in mapped and depth < DEEPEST)
             elif isinstance(value, list):
-                if 2 <= len(value) <= 3 and _POSITION.fullmatch(name) and all(map(is_number, value)):
+                if 2 <= len(value) <= 3 and names.names_position(name) and all(map(is_number, value)):
                     yield from zip(("longitude", "latitude") if path == "geometry" else "xy", value, strict=False)
             elif name not in mapped:
                 is_plain = not path or (self.role(name) and all(map(names.names_labels, path.split("."))))

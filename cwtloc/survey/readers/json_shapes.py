@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from cwtloc.errors import UserError
 from cwtloc.identifiers import split_mac
 from cwtloc.scan import is_number
 from cwtloc.survey.readers import names
@@ -30,6 +31,8 @@ def regular(node: Any, is_access_point: IsAccessPoint) -> Any:
         return plain | {"rows": [dict(zip(map(str, node["columns"]), row, strict=False)) for row in node["data"]]}
     if isinstance(node.get("geometry"), dict):  # GeoJSON
         return node
+    if scans := _from_one_order(inner):
+        return plain | {"scans": scans}
     if rows := _from_columns(inner):
         return {key: value for key, value in node.items() if key not in rows[0]} | {"rows": rows}
     if _all_are(dict, inner.values()) and not any(map(split_mac, inner)):
@@ -79,6 +82,48 @@ def _from_android(aps: list[Any]) -> list[Fields]:
         {key: value for key, value in ap.items() if key != "timestamp"} | {"age_s": (newest - ap["timestamp"]) / 1e6}
         for ap in aps
     ]
+
+
+def _from_one_order(inner: Fields) -> list[Fields]:
+    """The APs named once, and each scan's strengths in that order: in its own object, or as a row of a matrix."""
+    lists = {key: value for key, value in inner.items() if isinstance(value, list) and value}
+    named = [value for value in lists.values() if all(map(is_mac_value, value))]
+    if len(named) != 1:
+        return []
+    macs, found = named[0], []
+    for key, items in lists.items():
+        scans = items
+        # A square matrix might as well have a row for each AP.
+        if _all_are(list, items) and len(items[0]) == len(macs) != len(items):
+            beside = {name: value for name, value in lists.items() if len(value) == len(items)}
+            scans = [dict(zip(beside, row, strict=True)) for row in zip(*beside.values(), strict=True)]
+        if _all_are(dict, scans) and not any(map(_names_its_aps, scans[:100])):
+            own = scans[0] if scans is items else [key]
+            found += [(scans, name) for name in own if _are_strengths(name, [scan.get(name) for scan in scans])]
+    if len(found) != 1:
+        return []
+    scans, name = found[0]
+    for number, scan in enumerate(scans, 1):
+        if len(scan[name]) != len(macs):
+            raise UserError(
+                f"Scan {number:,} has {len(scan[name]):,} strengths under {name!r}, for {len(macs):,} access points: "
+                "give one for each, with null where it was not heard."
+            )
+    return [
+        {key: value for key, value in scan.items() if key != name} | {"aps": dict(zip(macs, scan[name], strict=True))}
+        for scan in scans
+    ]
+
+
+def _names_its_aps(scan: Fields) -> bool:
+    return any(split_mac(key) or (isinstance(value, dict | list) and _holds_macs(value)) for key, value in scan.items())
+
+
+def _are_strengths(key: str, rows: list[Any]) -> bool:
+    if names.names_position(key) or not _all_are(list, rows):
+        return False
+    values = [value for row in rows[:100] for value in row if value is not None]
+    return all(map(is_number, values)) and (names.hints_at_strength(key) or min(values, default=0) < -15)
 
 
 def _from_columns(inner: Fields) -> list[Fields]:

@@ -120,6 +120,11 @@ def names_labels(key: str) -> bool:
     return _LABELS_KEY.fullmatch(key) is not None
 
 
+def names_position(key: str) -> bool:
+    """Whether a JSON list of numbers under this key is x and y."""
+    return re.fullmatch(r"pos(e|ition)?|location|point|coord\w*|xyz?", key, re.IGNORECASE) is not None
+
+
 def hints_at_strength(name: str) -> bool:
     return re.search(r"rss|signal|dbm|level|strength|power|pwr|quality", name, re.IGNORECASE) is not None
 
