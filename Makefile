@@ -20,8 +20,10 @@ PAPER_DATA = $(or $(DATA),simulated $(if $(QUICK),,uci library_small))
 
 install: $(READY)
 
+# The light install's copy of the package would hide the checkout's.
 $(READY): pyproject.toml requirements.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	! $(BIN)/pip show --quiet cwtloc-lite 2>/dev/null || $(BIN)/pip uninstall --yes cwtloc-lite
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@
 

@@ -123,6 +123,8 @@ def fit_and_open(
         tell("This is the light install, so `fit` is `fit --quick`: the matcher alone.")
     overrides = [overrides] if isinstance(overrides, str) else overrides
     settings = compose_settings([f"experiment={'matcher' if quick or light else 'recommended'}", *overrides])
+    if light and not settings.get("matcher") and not settings.get("estimators"):
+        require_training("A model without the matcher")
     if quick and (settings.get("model") or settings.get("vote")):
         raise UserError("--quick is the matcher alone, with no model or vote: drop one or the other.")
     survey = read(survey, **reading)

@@ -1,6 +1,7 @@
 """Traces, JSON, DataFrames and folders."""
 
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -68,6 +69,16 @@ def test_a_folder_is_its_files_at_any_depth_and_each_trace_a_visit(tmp_path, cwt
     summary = json.loads(cwtloc("inspect", "site", "--json").out)
     assert (summary["scans"], summary["access_points"], summary["visits"]) == (6, 2, 2)
     assert "6 scans in 2 visits" in cwtloc("inspect", "site").out
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+def test_a_folder_names_the_files_that_it_passes_over(tmp_path, zipped):
+    (folder := tmp_path / "site").mkdir()
+    for name in ("walk.txt", "walk.log", "kitchen", "plan.png", ".DS_Store"):
+        (folder / name).write_text(TRACE)
+    survey = read_survey([shutil.make_archive(folder, "zip", folder) if zipped else folder])
+    assert len(survey) == 3
+    assert "passed over kitchen, walk.log." in survey.notes[0]
 
 
 def test_many_files_with_one_fault_get_one_note(tmp_path):

@@ -46,7 +46,9 @@ def test_the_training_modules_are_what_the_light_install_leaves_out():
     assert listed - {"pyarrow"} == {canonicalize_name(owners[module][0]) for module in install.TRAINING_MODULES}
 
 
-@pytest.mark.parametrize("command", [["train", "no=such"], ["rescore", "nowhere"]])
+@pytest.mark.parametrize(
+    "command", [["train", "no=such"], ["rescore", "nowhere"], ["fit", "s.csv", "-o", "m.onnx", "~matcher"]]
+)
 @pytest.mark.parametrize(
     ("origin", "source"),
     [

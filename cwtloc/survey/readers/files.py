@@ -1,6 +1,7 @@
 """From paths to a survey."""
 
 import gzip
+import mimetypes
 import os
 import re
 import zipfile
@@ -55,16 +56,20 @@ def _read_file(path: Path, options: ReadOptions) -> list[SurveyFile]:
         return read_content(file, str(path), options)
 
 
-def _is_survey_file(relative: PurePath) -> bool:
-    """Not hidden, nor a spreadsheet's lock."""
-    return relative.name.lower().removesuffix(".gz").endswith(SUFFIXES) and all(
-        part[0] not in ".~" for part in relative.parts
-    )
+def _has_survey_suffix(name: PurePath) -> bool:
+    return name.name.lower().removesuffix(".gz").endswith(SUFFIXES)
+
+
+def _is_of_interest(relative: PurePath) -> bool:
+    """Not hidden, nor a spreadsheet's lock, nor a picture."""
+    is_picture = (mimetypes.guess_type(relative.name)[0] or "").startswith("image/")
+    return not is_picture and all(part[0] not in ".~" for part in relative.parts)
 
 
 def _read_archive(archive: zipfile.ZipFile, path: Path, options: ReadOptions) -> list[SurveyFile]:
     members = {PurePosixPath(member.filename): member for member in archive.infolist() if not member.is_dir()}
-    members = {name: member for name, member in members.items() if _is_survey_file(name) and name.suffix != ".gz"}
+    found = list(filter(_is_of_interest, members))
+    members = {name: members[name] for name in found if _has_survey_suffix(name) and name.suffix != ".gz"}
     limits.check_bytes(str(path), sum(member.file_size for member in members.values()), limits.MAX_FILE_BYTES, True)
     if any(member.flag_bits & 1 for member in members.values()):
         raise UserError(f"{path} has a password: unpack it yourself, and name the folder.")
@@ -73,7 +78,7 @@ def _read_archive(archive: zipfile.ZipFile, path: Path, options: ReadOptions) ->
         with archive.open(members[name]) as file:
             return read_content(file, f"{path}/{name}", options)
 
-    return _read_all(path, members, read)
+    return _read_all(path, members, found, read)
 
 
 def _read_folder(folder: Path, options: ReadOptions) -> list[SurveyFile]:
@@ -81,16 +86,18 @@ def _read_folder(folder: Path, options: ReadOptions) -> list[SurveyFile]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [Path(parent, name).relative_to(folder) for name in names]
-    return _read_all(folder, filter(_is_survey_file, found), lambda name: _read_file(folder / name, options))
+    found = list(filter(_is_of_interest, found))
+    return _read_all(folder, filter(_has_survey_suffix, found), found, lambda name: _read_file(folder / name, options))
 
 
 def _read_all(
-    folder: Path, names: Iterable[PurePath], read: Callable[[PurePath], list[SurveyFile]]
+    folder: Path, names: Iterable[PurePath], found: Iterable[PurePath], read: Callable[[PurePath], list[SurveyFile]]
 ) -> list[SurveyFile]:
-    """In name order, skipping those that hold no scans."""
+    """In name order, skipping those that hold no scans. Notes name these, and whatever else was found."""
+    names = sorted(names)
     files: list[SurveyFile] = []
     skipped, readings = {}, 0
-    for name in sorted(names):
+    for name in names:
         try:
             own = read(name)
         except NoScansError as error:
@@ -104,6 +111,9 @@ def _read_all(
         raise next(iter(skipped.values()), nothing)
     if skipped:
         files[0] = files[0].noting(f"{folder}: skipped what holds no WiFi scans: {listed(skipped, 4)}.")
+    if others := [name.as_posix() for name in sorted(set(found) - set(names))]:
+        note = f"{folder}: passed over {listed(others, 4)}. A file with such an ending is read only if you name it."
+        files[0] = files[0].noting(note)
     return files
 
 
