@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from torch.nn.modules.module import register_module_forward_pre_hook
 
 from cwtloc.config.build import make_experiment
 from cwtloc.config.settings import compose_settings
@@ -32,9 +33,14 @@ def test_the_transform_agrees_with_the_cpu(length):
 
 @needs_gpu
 @pytest.mark.parametrize("method", METHODS)
-def test_training_takes_the_gpu_by_itself(rooms, method):
-    fitted, _, test = trained(rooms, method)
-    assert pipeline_of(fitted).device.type == "cuda"
+def test_training_takes_the_gpu_by_itself_and_scoring_the_cpu(rooms, method):
+    seen = set()
+    with register_module_forward_pre_hook(
+        lambda module, _: seen.update(each.device.type for each in module.parameters())
+    ):
+        fitted, _, test = trained(rooms, method)
+    assert "cuda" in seen
+    assert pipeline_of(fitted).device.type == "cpu"
     assert fitted.model.answers(test).notna().all(axis=None)
 
 

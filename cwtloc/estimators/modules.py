@@ -105,19 +105,21 @@ class Pipeline(Scorer):
 
 
 class FittedModule(Fitted):
+    """It scores on the CPU. A GPU's convolutions round coarsely, and would disagree with the export and a rescore."""
+
     def __init__(self, module: Scorer, effort: Effort = Fitted.effort) -> None:
-        self.module, self.effort = module.eval(), effort
+        self.module, self.effort = module.cpu().eval(), effort
 
     @torch.no_grad()
     def score(self, rssi: np.ndarray) -> Arrays:
-        outputs = self.module(torch.tensor(rssi, device=self.module.device))
-        return {name: values.cpu().numpy() for name, values in outputs.items()}
+        outputs = self.module(torch.tensor(rssi))
+        return {name: values.numpy() for name, values in outputs.items()}
 
     def state(self) -> Arrays:
-        return {name: values.cpu().numpy() for name, values in self.module.state_dict().items()}
+        return {name: values.numpy() for name, values in self.module.state_dict().items()}
 
     def add_to(self, graph: Graph, rssi: Value) -> Values:
         from cwtloc.estimators.tracing import trace
 
         example = torch.full((3, len(self.module.ceiling)), -60.0)
-        return graph.call(trace(copy.deepcopy(self.module).cpu(), {"rssi": example}), {"rssi": rssi})
+        return graph.call(trace(copy.deepcopy(self.module), {"rssi": example}), {"rssi": rssi})

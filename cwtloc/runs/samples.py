@@ -30,10 +30,8 @@ def sample_features(model: Model, method: Method, train: Survey) -> dict[str, np
     rows = candidates[np.unique(np.linspace(0, len(candidates) - 1, SAMPLES).astype(int))]
 
     def images(picked: np.ndarray) -> np.ndarray:
-        features = pipeline.featurise(
-            torch.tensor(survey.take(picked).readings(model.site.access_points), device=pipeline.device)
-        )
-        return features.reshape(len(picked), *image_shape(pipeline.feature_shape)).mean(dim=1).cpu().numpy()
+        features = pipeline.featurise(torch.tensor(survey.take(picked).readings(model.site.access_points)))
+        return features.reshape(len(picked), *image_shape(pipeline.feature_shape)).mean(dim=1).numpy()
 
     names = [place_name(place) for place in survey.labels.iloc[rows].to_dict("records")]
     samples = {"plain": images(rows), "places": np.array(names)}
