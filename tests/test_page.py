@@ -106,6 +106,8 @@ def test_a_newcomer_with_a_throttled_phone_is_guided_to_a_first_answer(browser, 
                 if number == 3:
                     sees(page, "4 of 20 fresh scans.8 repeated or older scans not counted", "recording")
             sees(page, f"Done. Stored 20 scans of {room} from phone", "recorded")
+        server.trained()
+        scanner.send(flat.scan("kitchen"))  # all the others may have come before there was a model
         press(page, "See it live")
         expect(page.locator(".who strong")).to_have_text("kitchen")
         sees(page, "Today, since", "live-rooms")
