@@ -165,8 +165,9 @@ def test_json_by_room(read, scans):
     same(survey.rssi, [[-50, -70]] * 2 + [[-60, -80]] * 2)
 
 
-def test_a_json_matrix_has_a_row_for_each_scan(read):
-    rows, rooms = [[-50, None], [-60, -80], [-55, 100]], ["hall", "den", "den"]
+@pytest.mark.parametrize("unheard", [None, NAN, -np.inf, "N/A"])
+def test_a_json_matrix_has_a_row_for_each_scan(read, unheard):
+    rows, rooms = [[-50, unheard], ["-60", -80], [-55, 100]], ["hall", "den", "den"]
     survey = read({"bssids": [A, B], "features": rows, "room": rooms})
     same(survey.readings([A, B]), [[-50, NAN], [-60, -80], [-55, NAN]])
     assert survey.labels["room"].tolist() == rooms

@@ -122,8 +122,10 @@ def _names_its_aps(scan: Fields) -> bool:
 def _are_strengths(key: str, rows: list[Any]) -> bool:
     if names.names_position(key) or not _all_are(list, rows):
         return False
-    values = [value for row in rows[:100] for value in row if value is not None]
-    return all(map(is_number, values)) and (names.hints_at_strength(key) or min(values, default=0) < -15)
+    values = [value for row in rows[:100] for value in row]
+    if any(isinstance(value, dict | list) for value in values):
+        return False
+    return names.hints_at_strength(key) or any(is_number(value) and value < -15 for value in values)
 
 
 def _from_columns(inner: Fields) -> list[Fields]:
