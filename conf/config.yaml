@@ -34,7 +34,7 @@ runs_dir: runs/train
 estimators: {} # any others to fuse, by name
 
 decode:
-  _target_: cwtloc.fitting.method.Decoding
+  _target_: cwtloc.locating.fitting.method.Decoding
   max_places: 1024
   softness: 0
   least_softness_m: 0

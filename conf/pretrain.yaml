@@ -24,7 +24,7 @@ runs_dir: runs/matcher
 episodes_dir: null # 5 GB; by default a folder in runs_dir for this version of the code
 
 network:
-  _target_: cwtloc.models.matcher.MatcherNetwork
+  _target_: cwtloc.pretraining.network.MatcherNetwork
   channels: 32
   width: 64
   rounds: 2
@@ -32,7 +32,7 @@ network:
   wavelet: false
 
 optimizer:
-  _target_: cwtloc.training.pretraining.optimizer.MuonAndAdamW
+  _target_: cwtloc.pretraining.optimizer.MuonAndAdamW
   lr: 0.003
   muon_lr: 0.015
   weight_decay: 0.25

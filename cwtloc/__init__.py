@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cwtloc.api import evaluate, fit, read, train
-    from cwtloc.inference.locator import Locator
-    from cwtloc.tracking.tracker import Tracker
+    from cwtloc.locating.inference.locator import Locator
+    from cwtloc.locating.tracking.tracker import Tracker
 
 __version__ = "0.2.0"
 __all__ = ["Locator", "Tracker", "evaluate", "fit", "read", "train"]
-_HOMES = {"Locator": "cwtloc.inference.locator", "Tracker": "cwtloc.tracking.tracker"}
+_HOMES = {"Locator": "cwtloc.locating.inference.locator", "Tracker": "cwtloc.locating.tracking.tracker"}
 
 
 def __getattr__(name: str) -> Any:

@@ -10,10 +10,10 @@ import pandas as pd
 
 from cwtloc.errors import UserError
 from cwtloc.install import has_training, require_training
+from cwtloc.readers.combining import combine
+from cwtloc.readers.files import read_files, survey_of
+from cwtloc.readers.options import ReadOptions
 from cwtloc.survey.advice import too_few_access_points
-from cwtloc.survey.readers.combining import combine
-from cwtloc.survey.readers.files import read_files, survey_of
-from cwtloc.survey.readers.options import ReadOptions
 from cwtloc.survey.spelling import respelled
 from cwtloc.survey.survey import Survey
 from cwtloc.survey.tasks import labelled_for
@@ -21,10 +21,10 @@ from cwtloc.survey.units import DEGREES, in_unit, unit_doubt
 from cwtloc.text import counted, listed, tell
 
 if TYPE_CHECKING:
-    from cwtloc.evaluation.evaluation import Evaluation
-    from cwtloc.fitting.fit import Fit
-    from cwtloc.inference.locator import Locator
-    from cwtloc.runs.record import Run
+    from cwtloc.locating.evaluation.evaluation import Evaluation
+    from cwtloc.locating.fitting.fit import Fit
+    from cwtloc.locating.inference.locator import Locator
+    from cwtloc.research.runs.record import Run
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Scans: TypeAlias = Survey | Source | Sequence[Source]
@@ -90,8 +90,8 @@ def fit(
         show: Takes each line of the summary: what was used, and the estimated accuracy.
         reading: As for `read`.
     """
-    from cwtloc.fitting.summary import summary
-    from cwtloc.inference.model_file import check_destination
+    from cwtloc.locating.fitting.summary import summary
+    from cwtloc.locating.inference.model_file import check_destination
 
     if output is not None:
         check_destination(Path(output))
@@ -113,11 +113,11 @@ def fit_and_open(
     **reading: Any,
 ) -> "tuple[Fit, Locator]":
     """What `fit` makes, with its held-out predictions."""
-    from cwtloc.config.build import make_fit, make_task
-    from cwtloc.config.settings import compose_settings, plain_errors
-    from cwtloc.fitting.export import model_file_of
-    from cwtloc.inference.locator import Locator
-    from cwtloc.upkeep.current import settled, with_recent
+    from cwtloc.locating.fitting.export import model_file_of
+    from cwtloc.locating.inference.locator import Locator
+    from cwtloc.locating.upkeep.current import settled, with_recent
+    from cwtloc.research.config.build import make_fit, make_task
+    from cwtloc.research.config.settings import compose_settings, plain_errors
 
     if light := not has_training() and not quick:
         tell("This is the light install, so `fit` is `fit --quick`: the matcher alone.")
@@ -170,10 +170,10 @@ def evaluate(model: "Locator | str | os.PathLike[str]", survey: Scans, **reading
 
 def evaluation(model: "Locator | str | os.PathLike[str]", survey: Scans, **reading: Any) -> "Evaluation":
     """What `evaluate` scores."""
-    from cwtloc.evaluation.evaluation import Evaluation
-    from cwtloc.evaluation.predictions import prediction_table
-    from cwtloc.inference.locator import Locator
-    from cwtloc.tracking.walks import ALONE, locate_walks
+    from cwtloc.locating.evaluation.evaluation import Evaluation
+    from cwtloc.locating.evaluation.predictions import prediction_table
+    from cwtloc.locating.inference.locator import Locator
+    from cwtloc.locating.tracking.walks import ALONE, locate_walks
 
     if not isinstance(model, Locator | str | os.PathLike):
         raise UserError("The model comes first, as a Locator or the path of a model file, and then the survey.")
@@ -211,7 +211,7 @@ def train(*overrides: str, survey: Scans | None = None, test: Scans | None = Non
         test: Its official test set.
     """
     require_training("`cwtloc.train`")
-    from cwtloc.config.running import run_overrides
+    from cwtloc.research.config.running import run_overrides
 
     if survey is None:
         if test is not None or reading:

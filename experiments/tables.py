@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from cwtloc.comparison.cases import cases_of
-from cwtloc.comparison.pool import METRIC_TITLES
-from cwtloc.comparison.studies import find_studies
 from cwtloc.report.tables import ERROR_TITLES
-from cwtloc.runs.record import find_runs
+from cwtloc.research.comparison.cases import cases_of
+from cwtloc.research.comparison.pool import METRIC_TITLES
+from cwtloc.research.comparison.studies import find_studies
+from cwtloc.research.runs.record import find_runs
 
 HONESTY = ("radius_coverage", "surveyed_room_accuracy", "surveyed_sure_rate", "unsurveyed_sure_rate")
 TITLES = {**METRIC_TITLES, **{metric: ERROR_TITLES[metric] for metric in HONESTY}, "unknown_rate": "Unknown, %"}

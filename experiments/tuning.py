@@ -17,9 +17,9 @@ import pandas as pd
 from omegaconf import OmegaConf
 from scipy.stats import gmean
 
-from cwtloc.config.running import run_overrides
-from cwtloc.config.settings import CONFIG_DIR
-from cwtloc.survey.hard_cases import uji_block
+from cwtloc.datasets.hard_cases import uji_block
+from cwtloc.research.config.running import run_overrides
+from cwtloc.research.config.settings import CONFIG_DIR
 from cwtloc.survey.survey import Survey, merge
 
 TRIALS = 24

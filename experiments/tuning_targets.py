@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 
-from cwtloc.config.running import run_overrides
-from cwtloc.config.settings import CONFIG_DIR
+from cwtloc.research.config.running import run_overrides
+from cwtloc.research.config.settings import CONFIG_DIR
 from experiments.tuning import POSITIONS, RESULTS, uji_building
 
 SOFTNESSES = (0.35, 0.7, 1.2)

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, settings
 
 from cwtloc import Locator
 from cwtloc.cli.main import main
-from cwtloc.survey.simulated import simulate
+from cwtloc.datasets.simulated import simulate
 from tests.helpers import MODEL
 from tests.scanners import Computer
 from tests.serving import serving

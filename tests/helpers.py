@@ -31,10 +31,10 @@ def all_metrics(folder):
 
 def trained(survey, *overrides):
     """What `cwtloc train` learns from the survey, with its training side and its test scans."""
-    from cwtloc.config.build import make_experiment
-    from cwtloc.config.settings import compose_settings
-    from cwtloc.fitting.fit import fit
-    from cwtloc.runs.run import PreparedRun
+    from cwtloc.locating.fitting.fit import fit
+    from cwtloc.research.config.build import make_experiment
+    from cwtloc.research.config.settings import compose_settings
+    from cwtloc.research.runs.run import PreparedRun
 
     experiment = make_experiment(compose_settings([*QUICK, *overrides]), survey)
     run = PreparedRun(experiment, export=False)

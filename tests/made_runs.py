@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 
-from cwtloc.evaluation.scores import score
-from cwtloc.runs import record
+from cwtloc.locating.evaluation.scores import score
+from cwtloc.research.runs import record
 from tests.helpers import FIXTURES
 
 

@@ -10,14 +10,14 @@ import httpx
 import psutil
 from websockets.sync.client import connect
 
-from cwtloc.server.addresses import Addresses
 from cwtloc.server.demo import running_server
+from cwtloc.server.storage.addresses import Addresses
 from tests.flat import picture
 from tests.helpers import MODEL
 
 WITH_MODEL = ("--model", str(MODEL), "--family", "home")
 # A test must ask for the network, or it would take a core from the others.
-NO_NETWORK = "cwtloc.server.learning.learner.NETWORK_QUIET_S = 1e9"
+NO_NETWORK = "cwtloc.server.surveying.learning.learner.NETWORK_QUIET_S = 1e9"
 
 
 @dataclass

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from cwtloc.fitting.fusion import Fusion
 from cwtloc.graphs import Graph, evaluate
-from cwtloc.inference.decoder import Calibration, Decoder
+from cwtloc.locating.fitting.fusion import Fusion
+from cwtloc.locating.inference.decoder import Calibration, Decoder
 from cwtloc.runtime import open_session
 from cwtloc.survey.frame import Frame
 from cwtloc.survey.places import Places

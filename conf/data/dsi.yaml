@@ -1,1 +1,1 @@
-_target_: cwtloc.survey.public.dsi
+_target_: cwtloc.datasets.public.dsi

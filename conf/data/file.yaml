@@ -1,4 +1,4 @@
-_target_: cwtloc.survey.readers.files.read_train_and_test
+_target_: cwtloc.readers.files.read_train_and_test
 path: null # a file, a folder or a list of them
 test_path: null
 columns: {} # such as +data.columns.Zimmer=room

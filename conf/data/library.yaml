@@ -1,3 +1,3 @@
-_target_: cwtloc.survey.public.library
+_target_: cwtloc.datasets.public.library
 month: 1
 test_month: null # the same month

@@ -1,1 +1,1 @@
-_target_: cwtloc.survey.public.mall
+_target_: cwtloc.datasets.public.mall

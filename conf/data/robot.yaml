@@ -1,1 +1,1 @@
-_target_: cwtloc.survey.public.robot
+_target_: cwtloc.datasets.public.robot

@@ -1,1 +1,1 @@
-_target_: cwtloc.survey.public.tampere
+_target_: cwtloc.datasets.public.tampere

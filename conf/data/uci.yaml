@@ -1,1 +1,1 @@
-_target_: cwtloc.survey.public.uci
+_target_: cwtloc.datasets.public.uci

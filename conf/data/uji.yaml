@@ -1,1 +1,1 @@
-_target_: cwtloc.survey.public.uji
+_target_: cwtloc.datasets.public.uji

@@ -1,4 +1,4 @@
-# The library met again later: cwtloc/survey/upkeep_cases.py lists the cases.
-_target_: cwtloc.survey.upkeep_cases.upkeep_case
+# The library met again later: cwtloc/datasets/upkeep_cases.py lists the cases.
+_target_: cwtloc.datasets.upkeep_cases.upkeep_case
 case: real
 month: 25

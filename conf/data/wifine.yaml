@@ -1,1 +1,1 @@
-_target_: cwtloc.survey.public.wifine
+_target_: cwtloc.datasets.public.wifine

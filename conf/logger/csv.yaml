@@ -1,1 +1,1 @@
-_target_: cwtloc.runs.logs.CsvLog
+_target_: cwtloc.research.runs.logs.CsvLog

@@ -1,4 +1,4 @@
-_target_: cwtloc.runs.logs.WandbLog
+_target_: cwtloc.research.runs.logs.WandbLog
 project: cwtloc
 entity: null
 offline: true

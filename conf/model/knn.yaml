@@ -1,4 +1,4 @@
-_target_: cwtloc.models.NearestNeighbours
+_target_: cwtloc.baselines.NearestNeighbours
 metric: euclidean # or sorensen, or a list to choose from
 # Validation chooses from these.
 neighbours: [1, 3, 5, 9, 13, 21, 41]

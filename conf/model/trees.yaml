@@ -1,2 +1,2 @@
-_target_: cwtloc.models.ExtraTrees
+_target_: cwtloc.baselines.ExtraTrees
 trees: 200

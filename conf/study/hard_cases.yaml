@@ -1,5 +1,5 @@
 # @package _global_
-# Small, old and damaged surveys, made from training scans in cwtloc/survey/hard_cases.py.
+# Small, old and damaged surveys, made from training scans in cwtloc/datasets/hard_cases.py.
 defaults:
   - override /data: case
   - _self_

@@ -1,4 +1,4 @@
-_target_: cwtloc.models.NeighbourVote
+_target_: cwtloc.baselines.NeighbourVote
 neighbours: 64
 evenness: 0.4
 # Validation chooses from these; the first of each holds unless another is clearly better.

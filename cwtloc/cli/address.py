@@ -4,7 +4,7 @@ import argparse
 
 from cwtloc.cli.server_folder import server_folder
 from cwtloc.errors import UserError
-from cwtloc.server.addresses import Addresses, renew
+from cwtloc.server.storage.addresses import Addresses, renew
 from cwtloc.server.storage.rows import SURVEY
 
 

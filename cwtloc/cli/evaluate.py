@@ -5,8 +5,8 @@ import json
 
 from cwtloc import api
 from cwtloc.cli.surveys import check_page, reading
-from cwtloc.evaluation.advice import model_advice
-from cwtloc.evaluation.scores import describe, describe_confusions, describe_ways, most_confused
+from cwtloc.locating.evaluation.advice import model_advice
+from cwtloc.locating.evaluation.scores import describe, describe_confusions, describe_ways, most_confused
 from cwtloc.text import counted, tell
 
 

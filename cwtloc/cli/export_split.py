@@ -3,8 +3,8 @@
 import argparse
 import shlex
 
-from cwtloc.config.sharing import shared_splits
-from cwtloc.external.splits import write_split
+from cwtloc.research.config.sharing import shared_splits
+from cwtloc.research.external.splits import write_split
 from cwtloc.text import counted
 
 

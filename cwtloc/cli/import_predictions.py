@@ -2,12 +2,12 @@
 
 import argparse
 
-from cwtloc.comparison.pool import predictions_of
-from cwtloc.config.sharing import shared_splits
 from cwtloc.errors import UserError, require_number
-from cwtloc.evaluation.scores import describe, score
-from cwtloc.external.answers import read_answers
-from cwtloc.external.runs import store_run
+from cwtloc.locating.evaluation.scores import describe, score
+from cwtloc.research.comparison.pool import predictions_of
+from cwtloc.research.config.sharing import shared_splits
+from cwtloc.research.external.answers import read_answers
+from cwtloc.research.external.runs import store_run
 from cwtloc.text import counted
 
 

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from cwtloc.cli.surveys import check_page, reading
+from cwtloc.readers.files import read_files, survey_of
+from cwtloc.readers.options import ReadOptions
+from cwtloc.readers.rows import SurveyFile
 from cwtloc.survey import health
 from cwtloc.survey.advice import survey_advice
-from cwtloc.survey.readers.files import read_files, survey_of
-from cwtloc.survey.readers.options import ReadOptions
-from cwtloc.survey.readers.rows import SurveyFile
 from cwtloc.survey.survey import Survey
 from cwtloc.survey.tasks import complete_floors
 from cwtloc.survey.units import extent_m, unit_doubt, unit_name

@@ -6,11 +6,11 @@ import time
 
 from cwtloc.cli.scanning import in_words, one_scan
 from cwtloc.errors import require_number
-from cwtloc.inference.locator import Fix, Locator
+from cwtloc.locating.inference.locator import Fix, Locator
+from cwtloc.locating.tracking.tracker import Tracker
 from cwtloc.scanning.fresh import LiveScan, fresh_scans
 from cwtloc.scanning.systems import system_scanner
 from cwtloc.text import counted, tell
-from cwtloc.tracking.tracker import Tracker
 
 
 def run(options: argparse.Namespace) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 import cwtloc
 from cwtloc.errors import UserError
 from cwtloc.install import require_training
-from cwtloc.scan import ENOUGH_SCANS, TO_DBM
+from cwtloc.survey.scan import ENOUGH_SCANS, TO_DBM
 
 
 def _add_reading_options(parser: argparse.ArgumentParser) -> None:

@@ -6,12 +6,12 @@ import sys
 from cwtloc import api
 from cwtloc.cli.surveys import reading
 from cwtloc.files import csv_text
-from cwtloc.inference.locator import Locator
+from cwtloc.locating.inference.locator import Locator
+from cwtloc.locating.tracking.track import USUAL_INTERVAL_S
+from cwtloc.locating.tracking.walks import ALONE, LIVE, WHOLE_WALK, locate_walks
 from cwtloc.survey.places import ANSWER_ORDER
 from cwtloc.survey.survey import TYPED_TIME
 from cwtloc.text import tell
-from cwtloc.tracking.track import USUAL_INTERVAL_S
-from cwtloc.tracking.walks import ALONE, LIVE, WHOLE_WALK, locate_walks
 
 
 def run(options: argparse.Namespace) -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
-from cwtloc.cli.launch import launch
-from cwtloc.config.settings import create, resolved
-from cwtloc.runs.identity import code_digest
+from cwtloc.research.config.settings import create, resolved
+from cwtloc.research.launch import launch
+from cwtloc.research.runs.identity import code_digest
 
 
 def run(arguments: list[str]) -> None:
@@ -15,7 +15,7 @@ def run(arguments: list[str]) -> None:
 
 
 def job(config: DictConfig) -> None:
-    from cwtloc.training.pretraining.pretrain import pretrain
+    from cwtloc.pretraining.pretrain import pretrain
 
     settings, started = resolved(config), time.perf_counter()
     folder, output = Path(settings["runs_dir"]), Path(settings["output"])

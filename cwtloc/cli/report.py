@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from cwtloc.comparison.cases import cases_of
-from cwtloc.comparison.findings import Finding, compare, score_in_words
 from cwtloc.report.overview import Overview
 from cwtloc.report.page import write_report
-from cwtloc.runs.record import readable_runs
+from cwtloc.research.comparison.cases import cases_of
+from cwtloc.research.comparison.findings import Finding, compare, score_in_words
+from cwtloc.research.runs.record import readable_runs
 from cwtloc.text import tell
 
 

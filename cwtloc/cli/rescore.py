@@ -4,15 +4,15 @@ import argparse
 
 from omegaconf import DictConfig, OmegaConf
 
-from cwtloc.comparison.pool import HEADLINE, format_score
-from cwtloc.config.build import make_experiment
-from cwtloc.config.running import FROM_PYTHON
-from cwtloc.config.settings import plain_errors, resolved
 from cwtloc.errors import UserError
-from cwtloc.evaluation.scores import score
-from cwtloc.runs import record
-from cwtloc.runs.identity import code_digest
-from cwtloc.runs.run import predict_again
+from cwtloc.locating.evaluation.scores import score
+from cwtloc.research.comparison.pool import HEADLINE, format_score
+from cwtloc.research.config.build import make_experiment
+from cwtloc.research.config.running import FROM_PYTHON
+from cwtloc.research.config.settings import plain_errors, resolved
+from cwtloc.research.runs import record
+from cwtloc.research.runs.identity import code_digest
+from cwtloc.research.runs.run import predict_again
 
 
 def run(options: argparse.Namespace) -> None:

@@ -9,10 +9,10 @@ import platformdirs
 
 from cwtloc.cli.scanning import device_name, in_words, place_labels
 from cwtloc.errors import UserError, require_count, require_number
-from cwtloc.scan import ENOUGH_SCANS
 from cwtloc.scanning.fresh import PAUSE_S, fresh_scans
 from cwtloc.scanning.sending import Sender
 from cwtloc.scanning.systems import system_scanner
+from cwtloc.survey.scan import ENOUGH_SCANS
 from cwtloc.text import counted, printable, tell
 
 

@@ -13,15 +13,15 @@ import uvicorn
 
 from cwtloc.cli.server_folder import server_folder
 from cwtloc.errors import UserError
-from cwtloc.server import listening
-from cwtloc.server.addresses import Addresses, renew
-from cwtloc.server.app import create_app
-from cwtloc.server.connections import PATIENCE_S, Connection, raise_file_limit
-from cwtloc.server.importing import import_dump, import_model
-from cwtloc.server.intake import clean_name
-from cwtloc.server.live import Live
+from cwtloc.server.inputs.importing import import_dump, import_model
+from cwtloc.server.inputs.intake import clean_name
+from cwtloc.server.live.state import Live
 from cwtloc.server.settings import Refusal, Settings
+from cwtloc.server.storage.addresses import Addresses, renew
 from cwtloc.server.storage.folder import Storage
+from cwtloc.server.web import listening
+from cwtloc.server.web.app import create_app
+from cwtloc.server.web.connections import PATIENCE_S, Connection, raise_file_limit
 from cwtloc.text import tell
 
 MAX_SOCKET_MESSAGE_BYTES = 4096  # subscribers have nothing to say

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cwtloc.errors import UserError
-from cwtloc.survey.readers.options import USER_OPTIONS
+from cwtloc.readers.options import USER_OPTIONS
 
 
 def reading(options: argparse.Namespace) -> dict[str, Any]:

@@ -41,8 +41,8 @@ class Summary(Callback):
             sys.exit(f"Error: {error}")
 
     def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
-        from cwtloc.comparison.cases import cases_of, ranking_text
-        from cwtloc.runs.record import Run
+        from cwtloc.research.comparison.cases import cases_of, ranking_text
+        from cwtloc.research.runs.record import Run
 
         assert self.mailbox is not None
         results: list[JobResult] = [json.loads(path.read_bytes()) for path in sorted(self.mailbox.iterdir())]

@@ -9,13 +9,13 @@ from pathlib import Path
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from cwtloc.cli.launch import launch
 from cwtloc.cli.sweep import JobResult
-from cwtloc.config.running import run_config
-from cwtloc.config.settings import plain_errors, resolved
 from cwtloc.errors import UserError
-from cwtloc.evaluation.scores import describe
-from cwtloc.runs import record
+from cwtloc.locating.evaluation.scores import describe
+from cwtloc.research.config.running import run_config
+from cwtloc.research.config.settings import plain_errors, resolved
+from cwtloc.research.launch import launch
+from cwtloc.research.runs import record
 
 
 def run(arguments: list[str]) -> None:

@@ -1,1 +1,1 @@
-"""Estimators: each learns from a survey to score places for scans. `protocol.py` is all that they share."""
+"""Estimators learn from a survey to score places for scans. This holds their protocol and the matcher."""

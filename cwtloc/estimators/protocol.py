@@ -67,7 +67,7 @@ class Fitted(ABC):
     def score(self, rssi: np.ndarray) -> Arrays:
         """From (scans, access_points) dBm, NaN where unheard, to `probabilities`, (scans, places).
 
-        It may add any of the extras that `cwtloc.fitting.fusion` lists.
+        It may add any of the extras that `cwtloc.locating.fitting.fusion` lists.
         """
 
     def state(self) -> Arrays | None:

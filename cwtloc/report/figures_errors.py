@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cwtloc.comparison.cases import Case
 from cwtloc.report.figures_scores import bar_figures
 from cwtloc.report.selection import Selection
 from cwtloc.report.style import COLOURS, labels, line_style, panels
+from cwtloc.research.comparison.cases import Case
 
 SHOWN_SHARE = 0.97  # of each method's errors, at the least
 

@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from cwtloc.comparison.cases import Case
-from cwtloc.comparison.claims import kind, setting
 from cwtloc.report.style import COLOURS, labels, pages, panels, wrapped
+from cwtloc.research.comparison.cases import Case
+from cwtloc.research.comparison.claims import kind, setting
 
 WAVELETS_PER_FIGURE = 20
 MOST_SAMPLE_ROWS = 6

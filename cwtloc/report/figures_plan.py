@@ -10,10 +10,10 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 
-from cwtloc.comparison.cases import Case
-from cwtloc.comparison.pool import Pool, predictions_of
-from cwtloc.evaluation.predictions import hits
+from cwtloc.locating.evaluation.predictions import hits
 from cwtloc.report.floors import Plan, by_floor, mark_spots
+from cwtloc.research.comparison.cases import Case
+from cwtloc.research.comparison.pool import Pool, predictions_of
 from cwtloc.text import counted
 
 GOLDEN_ANGLE = np.pi * (3 - 5**0.5)

@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 
-from cwtloc.comparison.cases import Case
-from cwtloc.comparison.pool import METRIC_TITLES, Pool, format_score, shown
-from cwtloc.evaluation.scores import confusion_counts, per_class
+from cwtloc.locating.evaluation.scores import confusion_counts, per_class
 from cwtloc.report.published import published_accuracy
 from cwtloc.report.selection import MOST_IN_DETAIL, Selection
 from cwtloc.report.style import COLOURS, labels, line_style, pages, panels, wrapped
+from cwtloc.research.comparison.cases import Case
+from cwtloc.research.comparison.pool import METRIC_TITLES, Pool, format_score, shown
 from cwtloc.text import counted
 
 MOST_BARS = 40

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cwtloc.comparison.pool import METRIC_TITLES, format_score, shown
-from cwtloc.comparison.studies import Study, facts_of, variant_name
 from cwtloc.report.figures_scores import MOST_BARS, rows_figure
 from cwtloc.report.style import COLOURS, pages, panels
+from cwtloc.research.comparison.pool import METRIC_TITLES, format_score, shown
+from cwtloc.research.comparison.studies import Study, facts_of, variant_name
 
 _COLOURS = {"held": COLOURS[2], "reversed": COLOURS[1], "undecided": "0.45"}
 _AXES = {"wavelet.beta": "β", "wavelet.gamma": "γ"}

@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator
 
 from cwtloc.report.floors import Plan, by_floor, mark_spots
 from cwtloc.report.style import COLOURS, labels, pages, panels
-from cwtloc.scan import ENOUGH_SCANS
 from cwtloc.survey import health
+from cwtloc.survey.scan import ENOUGH_SCANS
 from cwtloc.survey.survey import Survey
 from cwtloc.text import counted
 

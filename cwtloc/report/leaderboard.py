@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from cwtloc.comparison.cases import Case
-from cwtloc.comparison.pool import format_score, unit_of
 from cwtloc.report.table import Table
+from cwtloc.research.comparison.cases import Case
+from cwtloc.research.comparison.pool import format_score, unit_of
 
 
 def column_titles(cases: list[Case]) -> list[str]:

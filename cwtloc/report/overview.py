@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Self
 
-from cwtloc.comparison.cases import Case
-from cwtloc.comparison.findings import who_won
-from cwtloc.comparison.studies import Study, find_studies
 from cwtloc.report.leaderboard import leaderboard
 from cwtloc.report.table import Table
+from cwtloc.research.comparison.cases import Case
+from cwtloc.research.comparison.findings import who_won
+from cwtloc.research.comparison.studies import Study, find_studies
 
 
 @dataclass(frozen=True, eq=False)

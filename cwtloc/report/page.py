@@ -8,12 +8,7 @@ from typing import Any
 import matplotlib
 from anyascii import anyascii
 
-from cwtloc.comparison.cases import Case
-from cwtloc.comparison.claims import check_claims, reading_of
-from cwtloc.comparison.findings import Finding
-from cwtloc.comparison.names import shared_overrides
-from cwtloc.comparison.studies import Study
-from cwtloc.evaluation.predictions import finest_name
+from cwtloc.locating.evaluation.predictions import finest_name
 from cwtloc.report import (
     figures_errors,
     figures_features,
@@ -28,6 +23,11 @@ from cwtloc.report.outputs import Outputs, write_page
 from cwtloc.report.overview import Overview
 from cwtloc.report.published import published_accuracy
 from cwtloc.report.selection import in_detail, on_the_plan
+from cwtloc.research.comparison.cases import Case
+from cwtloc.research.comparison.claims import check_claims, reading_of
+from cwtloc.research.comparison.findings import Finding
+from cwtloc.research.comparison.names import shared_overrides
+from cwtloc.research.comparison.studies import Study
 
 MOST_SLUG_CHARACTERS = 70
 

@@ -1,7 +1,7 @@
 """The figures that the paper reports on its own, private survey. They are shown, never matched."""
 
-from cwtloc.comparison.cases import Case
-from cwtloc.comparison.pool import Pool
+from cwtloc.research.comparison.cases import Case
+from cwtloc.research.comparison.pool import Pool
 
 # Accuracy in percent, by task and preset, from the paper's sections 6.1, 6.2 and 7.
 ACCURACY = {

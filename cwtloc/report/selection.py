@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from cwtloc.comparison.cases import Case
-from cwtloc.comparison.pool import Pool
 from cwtloc.report.published import ACCURACY
+from cwtloc.research.comparison.cases import Case
+from cwtloc.research.comparison.pool import Pool
 
 MOST_IN_DETAIL = 12
 BEST_IN_DETAIL = 3

@@ -7,8 +7,8 @@ import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cwtloc.evaluation.evaluation import Evaluation
-from cwtloc.evaluation.predictions import finest_name
+from cwtloc.locating.evaluation.evaluation import Evaluation
+from cwtloc.locating.evaluation.predictions import finest_name
 from cwtloc.report import figures_errors, figures_scores, figures_survey, figures_walks, style
 from cwtloc.report.figures_plan import errors_on_plan
 from cwtloc.report.floors import Plan

@@ -4,15 +4,15 @@ from collections import Counter, defaultdict
 
 import pandas as pd
 
-from cwtloc.comparison.cases import UNDERFITTED, UNDERFITTED_MEANS, Case
-from cwtloc.comparison.claims import network_of, reading_of
-from cwtloc.comparison.findings import Finding
-from cwtloc.comparison.pool import METRIC_TITLES, Pool, predictions_of, shown, unit_of
-from cwtloc.comparison.studies import VERDICTS, Study, variant_name
-from cwtloc.evaluation.scores import PERCENTILES, SURE
+from cwtloc.locating.evaluation.scores import PERCENTILES, SURE
 from cwtloc.report import published
 from cwtloc.report.leaderboard import column_titles
 from cwtloc.report.table import Table
+from cwtloc.research.comparison.cases import UNDERFITTED, UNDERFITTED_MEANS, Case
+from cwtloc.research.comparison.claims import network_of, reading_of
+from cwtloc.research.comparison.findings import Finding
+from cwtloc.research.comparison.pool import METRIC_TITLES, Pool, predictions_of, shown, unit_of
+from cwtloc.research.comparison.studies import VERDICTS, Study, variant_name
 from cwtloc.text import counted
 
 PUBLISHED = "Published, % (other survey)"

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from cwtloc.comparison.cases import Case
-from cwtloc.comparison.pool import Pool
-from cwtloc.evaluation.scores import confusion_counts, per_class
+from cwtloc.locating.evaluation.scores import confusion_counts, per_class
 from cwtloc.report.selection import Selection
 from cwtloc.report.table import Table
+from cwtloc.research.comparison.cases import Case
+from cwtloc.research.comparison.pool import Pool
 
 MOST_IN_MATRIX = 20
 MOST_ROWS = 40

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from cwtloc.errors import UserError
-from cwtloc.identifiers import canonical_identifier
-from cwtloc.scan import clean_readings, fresh_readings, is_new
 from cwtloc.scanning.scanner import SWEEP_S, BusyError, Reading, Scanner
+from cwtloc.survey.identifiers import canonical_identifier
+from cwtloc.survey.scan import clean_readings, fresh_readings, is_new
 
 PAUSE_S = 1.0
 BUSY_TRIES = 5

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from cwtloc.scan import TO_DBM
 from cwtloc.scanning.scanner import Reading
+from cwtloc.survey.scan import TO_DBM
 
 MAC = r"[0-9A-Fa-f]{2}(?:\\?:[0-9A-Fa-f]{2}){5}"  # nmcli escapes the colons
 _CHANNELS = {*range(1, 15), *range(36, 68, 4), 100}

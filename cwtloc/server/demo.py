@@ -17,9 +17,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from cwtloc.server.addresses import Addresses
-from cwtloc.survey import simulated
-from cwtloc.survey.simulated import Site
+from cwtloc.datasets import simulated
+from cwtloc.datasets.simulated import Site
+from cwtloc.server.storage.addresses import Addresses
 
 FAMILY = "simulated"
 PIXELS_PER_M, MARGIN_M = 40, 0.5

@@ -1,1 +1,1 @@
-"""Surveys: the type, file readers, public sets, the simulator and splits."""
+"""Scans and surveys, their places, and the ways to split them."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from cwtloc.scan import ENOUGH_SCANS
 from cwtloc.survey import coverage, health
 from cwtloc.survey.places import place_name
+from cwtloc.survey.scan import ENOUGH_SCANS
 from cwtloc.survey.survey import Survey
 from cwtloc.survey.units import unit_doubt, unit_name
 from cwtloc.text import counted, listed

@@ -10,7 +10,7 @@ from cwtloc.text import counted
 
 KEPT_SHARE = 0.3  # of each label's scans, training keeps at least this much
 NOTABLE_SHARE = 0.01  # of all scans
-STRETCHES = 20  # that a single walk is cut into, for each class
+BLOCKS = 20  # that a single walk is cut into, for each class
 
 
 def deal_folds(survey: Survey, task: str, count: int, rng: np.random.Generator) -> tuple[np.ndarray, list[str]]:
@@ -23,7 +23,7 @@ def deal_folds(survey: Survey, task: str, count: int, rng: np.random.Generator) 
     undealt = np.ones(len(survey), bool)
     for unit, groups in (
         ("whole visits", survey.visits()),
-        ("whole places within a visit", stretches(survey, classes)),
+        ("whole places within a visit", blocks(survey, classes)),
     ):
         rows = np.flatnonzero(undealt)
         if len(rows):
@@ -51,12 +51,12 @@ def _labels_to_keep(survey: Survey, task: str) -> np.ndarray:
     return np.unique(np.column_stack([classes_of(survey, task), notable]), axis=0, return_inverse=True)[1].ravel()
 
 
-def stretches(survey: Survey, classes: np.ndarray) -> np.ndarray:
-    """(scans,) numbers for runs of spots that were visited one after another, about `STRETCHES` to a class."""
+def blocks(survey: Survey, classes: np.ndarray) -> np.ndarray:
+    """(scans,) numbers for runs of spots that were visited one after another, about `BLOCKS` to a class."""
     order = survey.time_order()
     nth_spot = np.empty(len(survey), np.int64)
     nth_spot[order] = pd.factorize(survey.spots()[order])[0]
-    return nth_spot // max(1, (nth_spot.max() + 1) // (STRETCHES * (classes.max() + 1)))
+    return nth_spot // max(1, (nth_spot.max() + 1) // (BLOCKS * (classes.max() + 1)))
 
 
 def shuffled_groups(groups: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from cwtloc.scan import ENOUGH_SCANS
+from cwtloc.survey.scan import ENOUGH_SCANS
 from cwtloc.survey.survey import Survey, group_numbers
 from cwtloc.text import counted
 
@@ -15,7 +15,7 @@ ENOUGH_DAYS = 2
 NIGHT_S = 6 * 3600  # a pause this long makes another day
 ALIKE_RATIO = 0.75  # of the distance between two rooms to the scatter within them
 STRONG_DBM, LOUD_DBM = -70, -60
-SCANS_PER_STRETCH = 5
+SCANS_PER_BLOCK = 5
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def lone_access_points(survey: Survey) -> list[str]:
     rooms, heard = survey.rooms(), survey.heard
     counts = heard.totals(rooms)
     loud = (
-        heard.totals(rooms, (heard.dbm >= LOUD_DBM).astype(np.int32)).max(axis=0).toarray().ravel() >= SCANS_PER_STRETCH
+        heard.totals(rooms, (heard.dbm >= LOUD_DBM).astype(np.int32)).max(axis=0).toarray().ravel() >= SCANS_PER_BLOCK
     )
     spread, visits = (counts > 0).sum(axis=0), (heard.totals(survey.visits()) > 0).sum(axis=0)
     if not loud.any() or np.median(spread[loud]) < 4:
@@ -130,23 +130,23 @@ def wandering_access_points(survey: Survey) -> list[str]:
     places = survey.rooms() if survey.has("room") else survey.spots()
     position = np.empty(len(survey), np.int64)
     position[order] = pd.Series(order).groupby([places[order], visits[order]]).cumcount()
-    stretches = group_numbers(pd.DataFrame({"a": places, "b": visits, "c": position // SCANS_PER_STRETCH}), "abc")
-    sizes = np.bincount(stretches)
+    blocks = group_numbers(pd.DataFrame({"a": places, "b": visits, "c": position // SCANS_PER_BLOCK}), "abc")
+    sizes = np.bincount(blocks)
     place_of = np.zeros(len(sizes), np.int64)
-    place_of[stretches] = places
+    place_of[blocks] = places
     full, heard = sizes >= 3, survey.heard
 
     def by_place(marked: np.ndarray, least: np.ndarray) -> csr_array:
-        """(places, access_points) how many full stretches have more than their `least` marked readings."""
-        counts = heard.totals(stretches, marked.astype(np.int32)).tocoo()
+        """(places, access_points) how many full blocks have more than their `least` marked readings."""
+        counts = heard.totals(blocks, marked.astype(np.int32)).tocoo()
         kept = full[counts.row] & (counts.data > least[counts.row])
         cells = place_of[counts.row[kept]], counts.col[kept]
         return csr_array((np.ones(kept.sum(), np.int32), cells), shape=(places.max() + 1, heard.width))
 
     strong_at = (by_place(heard.dbm >= STRONG_DBM, sizes / 2) > 0).astype(np.int32)
-    stretches_there = np.bincount(place_of[full], minlength=places.max() + 1) @ strong_at
+    blocks_there = np.bincount(place_of[full], minlength=places.max() + 1) @ strong_at
     heard_there = (by_place(np.ones(len(heard.dbm), bool), np.zeros(len(sizes))) * strong_at).sum(axis=0)
-    wandering = (stretches_there > 0) & (stretches_there - heard_there >= 0.25 * stretches_there)
+    wandering = (blocks_there > 0) & (blocks_there - heard_there >= 0.25 * blocks_there)
     for column in np.flatnonzero(strong_at.sum(axis=0) >= max(5, 0.9 * (places.max() + 1))):
         wandering[column] |= np.percentile(heard.dbm[heard.columns == column], 10) > -50  # carried along
     return sorted(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from cwtloc.scan import is_stale
+from cwtloc.survey.scan import is_stale
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cwtloc.errors import UserError, require_choice, require_count, require_number
-from cwtloc.survey.folds import KEPT_SHARE, NOTABLE_SHARE, deal_folds, shuffled_groups, stretches
+from cwtloc.survey.folds import KEPT_SHARE, NOTABLE_SHARE, blocks, deal_folds, shuffled_groups
 from cwtloc.survey.survey import Survey
 from cwtloc.survey.tasks import classes_of
 
@@ -197,10 +197,10 @@ def _visits_for_positions(survey: Survey, floors: np.ndarray, share: float, rng:
     is_narrow = np.bincount(survey.visits()).max() > 0.5 * len(survey) and 2 * len(set(rooms[mask])) <= rooms.max()
     if mask.mean() >= share / 5 and not is_narrow:
         return Holdout(mask, "held-out visits")
-    # The end of a single walk is ground that nothing else covers, so take stretches all along it.
+    # The end of a single walk is ground that nothing else covers, so take blocks all along it.
     order, spots = survey.time_order(), survey.spots()
-    mask = _whole_groups(stretches(survey, floors), rooms, share, rng)
+    mask = _whole_groups(blocks(survey, floors), rooms, share, rng)
     one_spot = pd.Series(spots).groupby(rooms).transform("nunique").to_numpy() == 1
     later = _last_of_each(rooms, order, share) & one_spot
-    how = "held-out stretches of the same visit" if mask.any() else "the last scans of each place"
+    how = "held-out parts of the same visit" if mask.any() else "the last scans of each place"
     return Holdout(mask | later, how, optimistic=True)

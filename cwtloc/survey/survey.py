@@ -17,7 +17,7 @@ NUMBER_LABELS = ("x", "y", "time")
 VISIT_START = "visit_start"  # the label by which a subset remembers its visits
 TYPED_TIME = "typed_time"  # the time as its file spells it, kept for `predict` to copy
 STEP_LABELS = ("steps_east", "steps_north")  # where a log's steps have led: see steps.py
-LENT = "has_lent_readings"  # upkeep gave the scan readings from another
+IMPUTED = "has_imputed_readings"  # upkeep gave the scan readings from another
 VISIT_GAP_S = 30 * 60
 REAL_CLOCK_S = 1e8  # smaller times count from the start of a walk, not from 1970
 # Stored runs hold the hash of a survey's full table. Past these sizes that would be slow, so only readings are hashed.

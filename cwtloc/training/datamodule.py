@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cwtloc.estimators.modules import SCANS_PER_BATCH, Pipeline
 from cwtloc.estimators.protocol import Examples
+from cwtloc.models.pipeline import SCANS_PER_BATCH, Pipeline
 from cwtloc.survey.places import FLOOR_GAP_M, Truth
 from cwtloc.training.schedule import Schedule, Targets
 

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 from torchmetrics import MeanMetric
 
-from cwtloc.estimators.modules import Pipeline
-from cwtloc.inference.decoder import Decoder
+from cwtloc.locating.inference.decoder import Decoder
+from cwtloc.models.pipeline import Pipeline
 from cwtloc.survey.places import Truth
 from cwtloc.training.schedule import Schedule, Targets
 

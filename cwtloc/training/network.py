@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import update_bn
 
 from cwtloc.errors import UserError
-from cwtloc.estimators.modules import FittedModule, Pipeline, Recipe, seed_everything
 from cwtloc.estimators.protocol import Effort, Estimator, Examples, Site
-from cwtloc.inference.decoder import Decoder
+from cwtloc.locating.inference.decoder import Decoder
+from cwtloc.models.pipeline import FittedModule, Pipeline, Recipe, seed_everything
 from cwtloc.runtime import Arrays
 from cwtloc.survey.anchors import cluster_positions
 from cwtloc.survey.places import Places

@@ -51,7 +51,7 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Targets:
-    """What a network is taught for positions. `cwtloc.fitting.method.Decoding` describes each."""
+    """What a network is taught for positions. `cwtloc.locating.fitting.method.Decoding` describes each."""
 
     softness: float = 0.0
     least_softness_m: float = 0.0

@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from threadpoolctl import threadpool_limits
 
 from cwtloc import Locator
-from cwtloc.survey import public
+from cwtloc.datasets import public
 from cwtloc.survey.survey import Survey
 from experiments.benchmarks.measuring import Result, run_cwtloc, side_by_side
 from experiments.benchmarks.synthetic import long_table

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import torch
 
+from cwtloc.datasets import public, simulated
 from cwtloc.features import PaperNormalisation, Scalogram
-from cwtloc.survey import public, simulated
 from cwtloc.survey.survey import Survey
 from cwtloc.wavelets import morse
 from experiments.benchmarks.measuring import Result, side_by_side

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cwtloc.survey import public
+from cwtloc.datasets import public
 from experiments.benchmarks.measuring import Result, run_cwtloc
 
 

@@ -18,16 +18,16 @@ import pandas as pd
 import psutil
 from playwright.sync_api import sync_playwright
 
-from cwtloc.scan import Scan
-from cwtloc.server import forgetting
-from cwtloc.server.addresses import ROLES, Addresses, Role
+from cwtloc.datasets import simulated
 from cwtloc.server.demo import FAMILY, heard, running_server
-from cwtloc.server.importing import import_model
-from cwtloc.server.learning.versions import Versions
-from cwtloc.server.live import Live
+from cwtloc.server.inputs.importing import import_model
+from cwtloc.server.live import forgetting
+from cwtloc.server.live.state import Live
 from cwtloc.server.settings import Settings
+from cwtloc.server.storage.addresses import ROLES, Addresses, Role
 from cwtloc.server.storage.folder import Storage
-from cwtloc.survey import simulated
+from cwtloc.server.surveying.learning.versions import Versions
+from cwtloc.survey.scan import Scan
 from experiments.benchmarks.measuring import Result, run_cwtloc
 
 DEVICES, SCANS_PER_SECOND, SHORT_S = 200, 1000, 10

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from cwtloc.config.build import make_experiment
-from cwtloc.config.settings import compose_settings
-from cwtloc.fitting.fit import make_examples
-from cwtloc.fitting.holdout import task_scans
+from cwtloc.locating.fitting.fit import make_examples
+from cwtloc.locating.fitting.holdout import task_scans
+from cwtloc.research.config.build import make_experiment
+from cwtloc.research.config.settings import compose_settings
 from cwtloc.training.network import NetworkEstimator
 from cwtloc.training.progress import Progress
 from cwtloc.training.trainer import new_trainer

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 import cwtloc
-from cwtloc.survey import public
-from cwtloc.survey.simulated import simulate
+from cwtloc.datasets import public
+from cwtloc.datasets.simulated import simulate
 from cwtloc.survey.survey import Survey
 from experiments.benchmarks.measuring import Result, side_by_side
 

@@ -10,8 +10,8 @@ import ssqueezepy
 import torch
 from threadpoolctl import threadpool_limits
 
+from cwtloc.datasets import public, simulated
 from cwtloc.features import PaperNormalisation
-from cwtloc.survey import public, simulated
 from cwtloc.wavelets import CWT, centre_frequencies, morse
 from experiments.benchmarks.measuring import Result, side_by_side
 

@@ -15,7 +15,7 @@ TEMPERATURE = 0.05  # of a Sørensen distance
 KERNEL_WIDTH = 0.03
 LEADING_CELLS = 8
 PARTIAL_SHARE = 0.5  # of the usual number of radios: a scan that heard fewer may match on those alone
-PARTIAL_STRETCH = 1.8  # such a match comes cheaply, so it must be closer to count as much
+PARTIAL_PENALTY = 1.8  # such a match comes cheaply, so it must be closer to count as much
 RIDGE_PULL = 0.05
 TINY = 1e-9
 
@@ -26,7 +26,7 @@ def retrieve(values: Values) -> Values:
     Returns:
         statistics: (scans, CANDIDATES, 3 scales, RADIOS, 3): the rate, mean and spread of `radio_map.py`.
         radios, cells, geometry, site: (scans, RADIOS, 6), (scans, CANDIDATES, 17), (scans, CANDIDATES, 4) and
-            (scans, 10). `cwtloc/models/evidence.py` names their columns.
+            (scans, 10). `cwtloc/pretraining/evidence.py` names their columns.
         candidates: (scans, CANDIDATES) cell numbers, likeliest first.
         partial: (scans,) 1 for a scan that heard unusually few radios.
         distance: (scans,) from the scan to the first of them: 0 if alike, 1 if they share nothing.
@@ -36,7 +36,7 @@ def retrieve(values: Values) -> Values:
     count = (strengths > 0.0).floats().sum(1)
     distances, likeness = _distances(strengths, values)
     overall = (distances[0] + distances[1] + distances[2]) / 3.0
-    on_heard = (distances[3] + distances[4]) * (PARTIAL_STRETCH / 2)
+    on_heard = (distances[3] + distances[4]) * (PARTIAL_PENALTY / 2)
     partial = count < PARTIAL_SHARE * values["usual_count"]
     score = partial.where(overall.minimum(on_heard), overall)
 

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from cwtloc.scan import Scan
+from cwtloc.survey.scan import Scan
 
 
 class Check(NamedTuple):

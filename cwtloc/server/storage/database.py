@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from cwtloc.errors import UserError
-from cwtloc.server.grouping import GroupWorker
 from cwtloc.server.settings import Refusal
+from cwtloc.server.storage.grouping import GroupWorker
 from cwtloc.server.storage.migrations import Migration, migrate
 from cwtloc.server.storage.rows import column, connect
 

@@ -7,8 +7,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from cwtloc.errors import UserError
-from cwtloc.server.addresses import FILES
 from cwtloc.server.storage import models
+from cwtloc.server.storage.addresses import FILES
 from cwtloc.server.storage.database import DamageError, Database, check
 from cwtloc.server.storage.erasing import HistoryDatabase
 from cwtloc.server.storage.migrations import SURVEY_MIGRATIONS

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from cwtloc.scan import Scan
 from cwtloc.server.storage import families
 from cwtloc.server.storage.rows import (
     ERASED,
@@ -20,6 +19,7 @@ from cwtloc.server.storage.rows import (
     heard_hash,
     rows,
 )
+from cwtloc.survey.scan import Scan
 
 PLACE_FIELDS = ("room", "x", "y", "floor", "building")
 RECORDING = "recording"

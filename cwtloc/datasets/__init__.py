@@ -1,0 +1,1 @@
+"""Public surveys, simulated ones, and hard cases made from them."""

@@ -1,1 +1,0 @@
-"""Scores and intervals, all from one table of predictions. No torch."""

@@ -1,0 +1,1 @@
+"""Scores, all from one table of predictions."""

@@ -1,0 +1,1 @@
+"""The decoder, the model file and `Locator`."""

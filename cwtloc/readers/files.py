@@ -1,0 +1,194 @@
+"""From paths to a survey."""
+
+import gzip
+import mimetypes
+import os
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path, PurePath, PurePosixPath
+from typing import IO, Any, TypeAlias
+
+import pandas as pd
+
+from cwtloc.errors import UserError
+from cwtloc.readers import limits
+from cwtloc.readers.combining import combine, with_units
+from cwtloc.readers.formats import read_content
+from cwtloc.readers.frames import read_frame
+from cwtloc.readers.options import UNNAMED, ReadOptions
+from cwtloc.readers.rows import NoScansError, SurveyFile
+from cwtloc.survey.survey import Survey
+from cwtloc.survey.units import unit_doubt
+from cwtloc.text import counted, listed
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".json", ".jsons", ".jsonl", ".ndjson")
+MOST_LIKE_NOTES = 3
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+
+
+def open_file(path: Path) -> IO[bytes]:
+    limits.check_bytes(str(path), path.stat().st_size, limits.MAX_FILE_BYTES)
+    return path.open("rb")
+
+
+def _read_file(path: Path, options: ReadOptions) -> list[SurveyFile]:
+    """A file of any format, also gzipped; or a zip of such files."""
+    with open_file(path) as file:
+        start = file.read(4)
+        file.seek(0)
+        try:
+            if start.startswith(b"\x1f\x8b"):
+                with gzip.open(file) as unpacked:
+                    limits.check_bytes(str(path), unpacked.seek(limits.MAX_FILE_BYTES + 1), limits.MAX_FILE_BYTES, True)
+                    unpacked.seek(0)
+                    return read_content(unpacked, str(path), options)  # type: ignore[arg-type]
+            if start == b"PK\x03\x04" and zipfile.is_zipfile(file):
+                with zipfile.ZipFile(file) as archive:
+                    if not any(name.startswith(("xl/", "mimetype")) for name in archive.namelist()):
+                        return _read_archive(archive, path, options)
+        except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError) as error:
+            raise UserError(f"{path} cannot be unpacked ({error}): copy it again, or unpack it yourself.") from error
+        file.seek(0)
+        return read_content(file, str(path), options)
+
+
+def _has_survey_suffix(name: PurePath) -> bool:
+    return name.name.lower().removesuffix(".gz").endswith(SUFFIXES)
+
+
+def _is_of_interest(relative: PurePath) -> bool:
+    """Not hidden, nor a spreadsheet's lock, nor a picture."""
+    is_picture = (mimetypes.guess_type(relative.name)[0] or "").startswith("image/")
+    return not is_picture and all(part[0] not in ".~" for part in relative.parts)
+
+
+def _read_archive(archive: zipfile.ZipFile, path: Path, options: ReadOptions) -> list[SurveyFile]:
+    members = {PurePosixPath(member.filename): member for member in archive.infolist() if not member.is_dir()}
+    found = list(filter(_is_of_interest, members))
+    members = {name: members[name] for name in found if _has_survey_suffix(name) and name.suffix != ".gz"}
+    limits.check_bytes(str(path), sum(member.file_size for member in members.values()), limits.MAX_FILE_BYTES, True)
+    if any(member.flag_bits & 1 for member in members.values()):
+        raise UserError(f"{path} has a password: unpack it yourself, and name the folder.")
+
+    def read(name: Any) -> list[SurveyFile]:
+        with archive.open(members[name]) as file:
+            return read_content(file, f"{path}/{name}", options)
+
+    return _read_all(path, members, found, read)
+
+
+def _read_folder(folder: Path, options: ReadOptions) -> list[SurveyFile]:
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name).relative_to(folder) for name in names]
+    found = list(filter(_is_of_interest, found))
+    return _read_all(folder, filter(_has_survey_suffix, found), found, lambda name: _read_file(folder / name, options))
+
+
+def _read_all(
+    folder: Path, names: Iterable[PurePath], found: Iterable[PurePath], read: Callable[[PurePath], list[SurveyFile]]
+) -> list[SurveyFile]:
+    """In name order, skipping those that hold no scans. Notes name these, and whatever else was found."""
+    names = sorted(names)
+    files: list[SurveyFile] = []
+    skipped, readings = {}, 0
+    for name in names:
+        try:
+            own = read(name)
+        except NoScansError as error:
+            skipped[name.as_posix()] = error
+            continue
+        files += own
+        readings += sum(len(file.survey.heard.dbm) for file in own)
+        limits.check_size(str(folder), readings=readings)
+    if not files:
+        nothing = UserError(f"{folder} holds no survey files ({', '.join(SUFFIXES)}): name the files themselves.")
+        raise next(iter(skipped.values()), nothing)
+    if skipped:
+        files[0] = files[0].noting(f"{folder}: skipped what holds no WiFi scans: {listed(skipped, 4)}.")
+    if others := [name.as_posix() for name in sorted(set(found) - set(names))]:
+        note = f"{folder}: passed over {listed(others, 4)}. A file with such an ending is read only if you name it."
+        files[0] = files[0].noting(note)
+    return files
+
+
+def read_files(paths: Sequence[Source], options: ReadOptions) -> list[SurveyFile]:
+    """How each file, sheet or DataFrame was read. A folder stands for the survey files in and below it."""
+    if not len(paths):
+        raise UserError("No survey is named: give a file, a folder or a DataFrame.")
+    files = []
+    for number, source in enumerate(paths, start=1):
+        if isinstance(source, pd.DataFrame):
+            files += read_frame(source, options, f"DataFrame {number}" if len(paths) > 1 else "DataFrame")
+        elif (path := Path(source)).is_dir():
+            files += _read_folder(path, options)
+        elif path.is_file():
+            files += _read_file(path, options)
+        else:
+            raise UserError(f"There is no file {path}: check its name and folder.")
+    seen = {
+        name.lower() for file in files for name in (*file.columns.values(), *file.ignored, *file.survey.access_points)
+    }
+    for name, role in options.columns.items():
+        if role not in ("ap", "ignore") and name not in options.remembered and seen.isdisjoint((name, UNNAMED + name)):
+            raise UserError(f"No file has a column {name!r} to read as the {role}: check its spelling.")
+    if not options.has_model and (unmatched := [each for each in options.exclude if each not in options.matched]):
+        files[0] = files[0].noting(f"Nothing is left out for --exclude {listed(unmatched)}: no access point matches.")
+    return _with_few_notes(with_units(files, options))
+
+
+def _with_few_notes(files: list[SurveyFile]) -> list[SurveyFile]:
+    """Where many files have the same kind of note, only the first keeps it, with a count of the others."""
+
+    def kind(file: SurveyFile, note: str) -> str:
+        return re.sub(r"[\d,]+|s\b| \(.*?\)|\. .*", "", note.removeprefix(file.survey.name))
+
+    counts = Counter(kind(file, note) for file in files for note in file.survey.notes)
+    told, brief = set(), []
+    for file in files:
+        notes = []
+        for note in file.survey.notes:
+            if (count := counts[kind(file, note)]) <= MOST_LIKE_NOTES:
+                notes.append(note)
+            elif kind(file, note) not in told:
+                told.add(kind(file, note))
+                notes.append(f"{note} Likewise in {counted(count - 1, 'more file')}.")
+        brief.append(replace(file, survey=replace(file.survey, notes=tuple(notes))) if file.survey.notes else file)
+    return brief
+
+
+def survey_of(files: Sequence[SurveyFile], options: ReadOptions) -> Survey:
+    """The files as one survey, which remembers the options."""
+    return replace(combine([file.survey for file in files]), bluetooth=options.bluetooth, reading=options.given())
+
+
+def read_survey(paths: Sequence[Source], options: ReadOptions | None = None) -> Survey:
+    options = options or ReadOptions()
+    return survey_of(read_files(paths, options), options)
+
+
+def read_train_and_test(
+    path: str | list[str] | None, test_path: str | list[str] | None = None, **reading: Any
+) -> Survey:
+    """`data=file`. Scans from `test_path` are the official test set."""
+    if not path:
+        raise UserError("data=file needs a survey: add data.path=YOUR_FILE.")
+
+    def as_list(value: str | list[str] | None) -> list[Path]:
+        return [
+            Path(str(item)).expanduser() for item in (value if isinstance(value, list) else [value]) if item is not None
+        ]
+
+    options, files = ReadOptions.parse(**reading), []
+    for part, paths in (("train", as_list(path)), ("test", as_list(test_path))):
+        for file in read_files(paths, options) if paths else []:
+            files.append(replace(file, survey=replace(file.survey, labels=file.survey.labels.assign(part=part))))
+    survey = replace(survey_of(files, options), name=as_list(path)[0].name)
+    if doubt := unit_doubt(survey):
+        raise UserError(doubt.replace("--unit ", "data.unit="))
+    return survey

@@ -1,0 +1,1 @@
+"""A run's folder: its record, its identity and its checkpoint."""

@@ -1,1 +1,0 @@
-"""Runs: doing one, its record on disk, its identity, and arranging many for comparison."""

@@ -1,0 +1,1 @@
+"""How scans and files come in."""

@@ -1,0 +1,1 @@
+"""Where each device is now, and who is told."""

@@ -1,0 +1,1 @@
+"""Recordings, edits, plans, and fitting the models that follow from them."""

@@ -1,0 +1,96 @@
+"""A family's stored scans as a Survey."""
+
+import json
+import math
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cwtloc.readers.options import ReadOptions
+from cwtloc.readers.rows import ReadingRows, SurveyFile
+from cwtloc.server.storage import models, scans
+from cwtloc.server.storage.history import Sample
+from cwtloc.server.surveying.terms import Terms
+from cwtloc.survey.scan import Scan
+from cwtloc.survey.survey import Survey
+
+Entry = tuple[Mapping[str, float], Mapping[str, float], dict[str, Any]]  # readings, their ages, and labels
+
+
+def _heard(sensors: str, bluetooth: bool) -> dict[str, float]:
+    return Scan("", "", 0, json.loads(sensors)).readings(bluetooth)
+
+
+def _survey(entries: Iterable[Entry], name: str, excluded: Collection[str], bluetooth: bool) -> Survey:
+    ages_s: list[float] = []
+
+    def scans() -> Iterator[tuple[Iterable[tuple[str, float]], dict[str, Any]]]:
+        for heard, ages, labels in entries:
+            kept = {name: dbm for name, dbm in heard.items() if name not in excluded} if excluded else heard
+            ages_s.extend([ages.get(name, math.nan) for name in kept] if ages else [math.nan] * len(kept))
+            yield kept.items(), labels
+
+    rows = ReadingRows.of_scans(scans(), name)
+    rows = replace(rows, ages_s=np.array(ages_s, np.float32), metres_per_unit=1.0)
+    return replace(SurveyFile.of(rows, name, "", ReadOptions(), []).survey, bluetooth=bluetooth)
+
+
+def labelled_survey(
+    connection: sqlite3.Connection, family: str, terms: Terms, upkeep: int | None, bluetooth: bool
+) -> Survey:
+    """As it sounds after upkeep, in the family's terms, and with the labels `id`, `stretch` and `trust`."""
+    kept_up, excluded = models.upkeep_readings(connection, upkeep), set(scans.excluded(connection, family))
+
+    def entries() -> Iterator[Entry]:
+        first: dict[int, sqlite3.Row] = {}
+        for row in scans.page(connection, family):
+            earlier = first.get(row["device"])
+            if not earlier or earlier["heard"] != row["heard"]:
+                first[row["device"]] = row
+            elif any(earlier[name] != row[name] for name in scans.PLACE_FIELDS):
+                continue  # a throttled scanner sent the last room's scan under the next room's name
+            labels = {name: row[name] for name in ("id", "stretch", "trust", *scans.PLACE_FIELDS)}
+            labels |= {"device": str(row["device"]), "time": row["time_ms"] / 1000 or None}
+            labels["room"] = terms.rooms.get(row["room"], row["room"])
+            heard = _heard(row["sensors"], bluetooth)
+            if changed := kept_up.get(row["id"]):
+                heard = {name: dbm for name, dbm in {**heard, **changed}.items() if dbm is not None}
+            yield heard, json.loads(row["ages"] or "{}"), labels
+
+    survey = _survey(entries(), "the survey", excluded, bluetooth)
+    if survey.has("x"):
+        x, y = terms.from_metres(survey.coordinates()).T
+        unit = None if terms.degrees else terms.metres_per_unit[0]
+        survey = replace(survey, labels=survey.labels.assign(x=x, y=y), degrees=terms.degrees, metres_per_unit=unit)
+    return survey.take(survey.heard.counts() > 0)
+
+
+def sampled_survey(samples: list[Sample], excluded: Collection[str], bluetooth: bool) -> Survey:
+    """Devices are only numbered, since what upkeep says of them outlives their history."""
+    numbers = pd.factorize(np.array([sample.device for sample in samples]))[0] + 1
+    entries: Iterator[Entry] = (
+        (_heard(sample.sensors, bluetooth), {}, {"device": f"device {number}"})
+        for sample, number in zip(samples, numbers, strict=True)
+    )
+    return _survey(entries, "Recent scans", excluded, bluetooth)
+
+
+def changed_readings(before: Survey, after: Survey, earlier: models.Changed) -> models.Changed:
+    """Only the differences, so that an AP which is left out today can come back."""
+    changed, now = dict(earlier), _readings_by_scan(after)
+    for scan, was in _readings_by_scan(before).items():
+        names = {name for name, _ in was.items() ^ now[scan].items()}
+        changed[scan] = changed.get(scan, {}) | {name: now[scan].get(name) for name in names}
+    return {scan: readings for scan, readings in changed.items() if readings}
+
+
+def _readings_by_scan(survey: Survey) -> dict[int, dict[str, float]]:
+    heard, names = survey.heard, np.array(survey.access_points, object)
+    return {
+        int(scan): dict(zip(names[heard.columns[start:end]], heard.dbm[start:end].tolist(), strict=True))
+        for scan, start, end in zip(survey.labels["id"], heard.starts, heard.starts[1:], strict=False)
+    }

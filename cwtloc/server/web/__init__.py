@@ -1,0 +1,1 @@
+"""What the server answers over HTTP: its routes and its page."""

@@ -1,0 +1,122 @@
+"""What FIND3's scanners call. Refusals are HTTP 200 with `success: false`, as they expect."""
+
+import asyncio
+import json
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from fastapi import APIRouter, Request, WebSocket, WebSocketDisconnect
+from fastapi.responses import PlainTextResponse
+
+from cwtloc.readers.find import parse_find_scan
+from cwtloc.server.inputs.intake import clean_name
+from cwtloc.server.live.answers import frame
+from cwtloc.server.live.state import Live, Receipt
+from cwtloc.server.live.subscribers import Frames
+from cwtloc.server.settings import Refusal
+from cwtloc.server.storage.addresses import Addresses
+from cwtloc.server.web.access import failure
+from cwtloc.server.web.routes.bodies import Reply
+from cwtloc.server.web.routes.find3_replies import Analysis, Classified
+from cwtloc.survey.scan import Scan
+
+TAG = "FIND3"
+SEND_TIMEOUT_S = 30
+MALFORMED = 400  # the one failure that FIND3 does not answer with 200
+
+
+def _scan_in(request: Request) -> Scan:
+    try:
+        return parse_find_scan(json.loads(request.scope["body"]))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise Refusal(f"The body is not a scan: {error}.", MALFORMED) from error
+
+
+def routes(live: Live, addresses: Addresses) -> APIRouter:
+    router = APIRouter(tags=[TAG])
+
+    async def receive(request: Request, scan: Scan, **how: bool) -> Receipt:
+        return await live.receive(scan, request.scope["role"] == "owner", **how)
+
+    @router.post("/data")
+    @router.post("/learn")
+    async def data(request: Request) -> Reply:
+        receipt = await receive(
+            request,
+            _scan_in(request),
+            locate=not request.scope["query_string"] or request.query_params.get("justsave") != "1",
+        )
+        return Reply(message=receipt.problem or "inserted data")
+
+    @router.post("/track")
+    async def track(request: Request) -> Reply:
+        receipt = await receive(request, replace(_scan_in(request), place={}))
+        return Reply(message=receipt.problem or "inserted data")
+
+    @router.post("/classify", response_model_exclude_none=True)
+    async def classify(request: Request) -> Classified:
+        receipt = await receive(request, _scan_in(request), push=False)
+        if receipt.alone is None:
+            raise Refusal("The scan was taken, but its family has no model yet: send labelled scans from two rooms.")
+        return Classified(message=receipt.problem or "classified data", analysis=Analysis.of(receipt.alone()))
+
+    @router.post("/passive")
+    @router.post("/api/v1/settings/passive")
+    async def passive() -> Reply:
+        raise Refusal("Passive mode is not offered by cwtloc.")
+
+    @router.get("/ping", response_class=PlainTextResponse)
+    async def ping() -> str:
+        return "pong"
+
+    @router.get("/now", response_class=PlainTextResponse)
+    async def now() -> str:
+        return str(round(1000 * time.time()))
+
+    @router.get("/ws", include_in_schema=False)
+    async def not_a_socket() -> Reply:
+        raise Refusal("Open /ws?family=F&device=D as a WebSocket.", MALFORMED)
+
+    @router.websocket("/ws")
+    async def socket(websocket: WebSocket, family: str = "", device: str = "") -> None:
+        role, secret = websocket.scope["role"], websocket.scope["root_path"][1:]
+        try:
+            family, device = clean_name(family, "family"), clean_name(device, "device")
+            # The Android app needs a socket, but could name anyone's device, so a scanner's stays silent.
+            with live.subscribers.subscribe("" if role == "scanner" else family, device) as frames:
+                if (
+                    role != "scanner"
+                    and family in live.families
+                    and (known := live.families[family].devices.get(device))
+                ):
+                    frames.put_nowait((known.scan, live.current_answer(known)))
+                await websocket.accept()
+                await _relay(frames, websocket, lambda: addresses.role_of(secret) == role)
+        except Refusal as refusal:
+            await websocket.send_denial_response(failure(str(refusal), 429 if refusal.status == 429 else MALFORMED))
+
+    return router
+
+
+async def _relay(frames: Frames, websocket: WebSocket, is_allowed: Callable[[], bool]) -> None:
+    """Send frames until the subscriber leaves, stops reading or loses its address. What it sends is ignored."""
+
+    async def send() -> None:
+        with suppress(TimeoutError, WebSocketDisconnect, RuntimeError):
+            while (latest := await frames.get()) and is_allowed():
+                text = json.dumps(frame(*latest, with_scan=websocket.scope["role"] == "owner"))
+                await asyncio.wait_for(websocket.send_text(text), SEND_TIMEOUT_S)
+
+    async def listen() -> None:
+        while (await websocket.receive())["type"] != "websocket.disconnect":
+            pass
+
+    tasks = [asyncio.create_task(send()), asyncio.create_task(listen())]
+    try:
+        while is_allowed() and not any(task.done() for task in tasks):
+            await asyncio.wait(tasks, timeout=2, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()

@@ -1,0 +1,247 @@
+"""Which model answers, in a simulated flat."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cwtloc import Locator, fit
+from cwtloc.server.storage import models
+from cwtloc.server.storage.folder import Storage
+from cwtloc.server.surveying.learning.idle import IdleCheck
+from tests.flat import ROOMS, Flat, address
+from tests.helpers import MODEL, scans_in
+from tests.serving import NO_NETWORK, WITH_MODEL, serving, wait_for
+
+pytestmark = pytest.mark.xdist_group("models")
+LEARNER = "cwtloc.server.surveying.learning.learner"
+
+
+def waiting(survey):
+    return [model for model in survey["models"] if model["waiting"]]
+
+
+def serving_model(server):
+    return next((model for model in server.survey()["models"] if model["serving"]), {})
+
+
+def share_right(server, flat, rooms=ROOMS):
+    return np.mean([server.room(flat.scan(room)) == room for room in rooms for _ in range(10)])
+
+
+def test_find3s_sample_trains_unprompted_and_is_located(shared, find3):
+    scanner = shared.at("scanner")
+    for line in (find3 / "learn.jsons").read_text().splitlines():
+        assert shared.http.post(f"{scanner.address}/data", content=line).json()["success"]
+    shared.trained()
+    lines, labels = ((find3 / name).read_text().splitlines() for name in ("track.jsons", "track-labels.txt"))
+    answers = [
+        shared.http.post("/classify", content=line).json()["analysis"]["guesses"][0]["location"] for line in lines
+    ]
+    assert np.mean(np.array(answers) == labels) >= 0.9
+
+
+def test_a_scanners_new_rooms_answer_and_its_wrong_labels_wait(server):
+    flat, scanner = Flat(), server.at("scanner")
+    for room in ("den", "study", "hall", "bath"):
+        scanner.teach(flat, room)
+        assert not waiting(server.trained())
+    assert server.get(f"/api/v1/location_basic/{server.family}/phone")["data"]["loc"] == "bath"
+    for number in range(5):  # little by little, so that no single step loses much
+        scanner.teach(flat, "den", each=5, label="study", device=f"guest {number}")
+        survey = server.trained()
+    assert "in doubt more often in den" in waiting(survey)[0]["waiting"]
+    assert "waits for your say" in server.get(f"/api/v1/calibrate/{server.family}")["message"]
+
+    server.teach(flat, "kitchen")  # the owner's scans take effect, and bring none of the others along
+    survey = server.trained()
+    assert share_right(server, flat, ["kitchen"]) >= 0.8
+    assert share_right(server, flat, ["den"]) >= 0.5
+    scanner.teach(flat, "loft")  # nor do they hold up a good recording
+    assert waiting(server.trained())
+    assert share_right(server, flat, ["loft"]) >= 0.8
+    for stretch in survey["stretches"]:
+        if stretch["device"].startswith("guest"):
+            assert server.post("/app/delete-stretch", stretch=stretch["id"])["scans"] == 5
+    assert not waiting(server.trained())
+    assert share_right(server, flat, ["den"]) >= 0.9
+
+
+def test_the_owner_may_take_a_model_that_waits_and_go_back(server):
+    flat = Flat()
+    server.teach(flat, "den", "study")
+    server.trained()
+    good = serving_model(server)
+    server.at("scanner").teach(flat, "den", each=150, label="study")
+    (held,) = waiting(server.trained())
+    for choice in ("decline", "use"):
+        assert server.post(f"/app/{choice}-model", model=held["id"])["success"]
+    assert not any(stretch["unused"] for stretch in server.survey()["stretches"])
+    server.post("/app/use-model", model=good["id"])
+    assert share_right(server, flat, ["den"]) == 1
+    server.at("scanner").teach(flat, "loft")
+    (held,) = waiting(server.trained())
+    server.post("/app/decline-model", model=held["id"])
+    assert (waiting(server.survey()), serving_model(server)["id"]) == ([], good["id"])
+
+
+def test_edits_take_effect_and_an_emptied_survey_stops_answering(server):
+    flat = Flat()
+    server.teach(flat, "den", "study")
+    server.post("/app/rename-room", room="den", name="Snug")
+    server.post("/app/exclude", access_point=address(3))
+    assert address(3) not in server.trained()["access_points"]
+    assert server.room(flat.scan("den")) == "snug"
+    edit = server.post("/app/delete-room", room="snug")["edit"]
+    server.trained()
+    assert (server.room(flat.scan("den")), server.live()["has_model"]) == (None, False)
+    server.post("/app/undo", edit=edit)
+    server.trained()
+    assert server.room(flat.scan("den")) == "snug"
+
+
+def test_a_throttled_scanners_old_scan_does_not_teach_the_next_room(server):
+    flat = Flat()
+    server.teach(flat, "den", each=3)
+    last = flat.scan("den")
+    for label in ["den"] + ["kitchen"] * 30:
+        server.send(last, l=label)
+    server.teach(flat, "kitchen", each=3)
+    server.trained()
+    assert (server.room(last), serving_model(server)["summary"].split(", ")[1]) == ("den", "7 scans")
+
+
+def test_a_brought_model_is_not_replaced_by_one_that_knows_less(tmp_path, rooms):
+    scan = scans_in(rooms, "R3")[0]
+    with serving(tmp_path, *WITH_MODEL) as server:
+        for room in ("R1", "R5"):
+            for each in scans_in(rooms, room)[:15] * 10:
+                server.send(each, l=room)
+        assert not server.get("/api/v1/calibrate/home")["success"]
+        (held,), brought = waiting(server.trained()), serving_model(server)
+        assert "lacks 3 rooms: R2, R3, R4; it gives no coordinates" in held["waiting"]
+        assert server.room(scan) == "R3"
+        server.post("/app/use-model", model=held["id"])
+        assert server.room(scans_in(rooms, "R1")[20]) == "R1"  # in the brought model's spelling
+    with serving(tmp_path, *WITH_MODEL) as server:  # the same --model again undoes nothing
+        assert serving_model(server)["id"] == held["id"]
+        server.post("/app/use-model", model=brought["id"])
+        assert server.room(scan) == "R3"
+        assert server.http.get("/app/model.onnx?family=home").content == MODEL.read_bytes()
+
+
+def test_later_models_keep_a_brought_models_degrees_and_spellings(tmp_path):
+    flat, rows, origin = Flat(), [], np.array([10.0, 50.0])
+    spots = [(room, centre + step) for room, centre in ROOMS.items() for step in (-1, 1, 1j, -1j)]
+    for room, at in spots * 2:
+        longitude, latitude = origin + np.array([at.real / 71_700, at.imag / 111_230])
+        wifi = {f"WAP{name[-5:]}": dbm for name, dbm in flat.scan(at).items()}
+        rows.append({"room": room.title(), "longitude": longitude, "latitude": latitude, **wifi})
+    fit(pd.DataFrame(rows), tmp_path / "brought.onnx", quick=True)
+
+    def scan(at):
+        return {f"WAP{name[-5:]}": dbm for name, dbm in flat.scan(at).items()}
+
+    with serving(tmp_path / "server", "--model", tmp_path / "brought.onnx", "--family", "home") as server:
+        assert server.room(scan("kitchen")) == "Kitchen"
+        for room, at in spots * 6:  # metres from the site's centre, as a tap gives them
+            server.post("/api/learn", device="d", wifi=scan(at), room=room, x=at.real - 7.5, y=at.imag - 5)
+        assert (waiting(server.trained()), serving_model(server)["cause"]) == ([], "owner")
+        answer = server.post("/api/locate", device="new", wifi=scan(ROOMS["kitchen"]))
+        assert (answer["room"], answer["x"]) == ("Kitchen", pytest.approx(10 + 12.5 / 71_700, abs=2 / 71_700))
+        assert server.live()["devices"][-1]["position"] == pytest.approx([5, 2.5], abs=2)
+
+
+def test_a_damaged_model_is_named_and_mended(tmp_path, rooms, capfd):
+    flat = Flat()
+    with serving(tmp_path, *WITH_MODEL) as server:
+        own = replace(server, family="own")
+        own.teach(flat, "den", "study")
+        own.trained()
+        own.at("scanner").teach(flat, "den", each=100, label="study")
+        own.trained()
+    for path in (tmp_path / "models").iterdir():
+        path.write_bytes(path.read_bytes()[:-9])
+    with serving(tmp_path) as server:
+        assert "a model of the family 'home', is damaged" in capfd.readouterr().err
+        assert "damaged" in server.live()["problems"][0]
+        wait_for(lambda: replace(server, family="own").room(flat.scan("den")))
+        assert share_right(replace(server, family="own"), flat, ["den"]) >= 0.7
+        server.at("scanner").teach(flat, "den", "study", each=3)
+        assert "damaged" in waiting(server.trained())[0]["waiting"]
+    with serving(tmp_path, *WITH_MODEL) as server:
+        assert (server.room(scans_in(rooms, "R5")[0]), server.live()["problems"]) == ("R5", [])
+
+
+def test_a_killed_training_keeps_the_old_model_and_is_tried_again(tmp_path):
+    flat = Flat()
+    with serving(tmp_path, setup=f"{NO_NETWORK}; {LEARNER}.RETRY_S = 2") as server:
+        server.teach(flat, "den", "study")
+        server.trained()
+        (trainer,) = server.trainers()
+        trainer.suspend()
+        server.teach(flat, "loft")
+        wait_for(lambda: server.live()["training"])
+        trainer.kill()
+        assert "killed" in wait_for(lambda: server.live()["problems"])[0]
+        answers = set()
+        wait_for(lambda: answers.add(server.room(flat.scan(ROOMS["study"]))) or not server.live()["problems"])
+        assert answers == {"study"}
+        assert server.room(flat.scan(ROOMS["loft"])) == "loft"
+
+
+def test_everyday_scans_mend_a_moved_router_and_the_survey_stays_as_recorded(tmp_path):
+    flat, day_ago = Flat(), round(1000 * time.time()) - 86_400_000
+    with serving(tmp_path, setup=f"{NO_NETWORK}; {LEARNER}.UPKEEP_QUIET_S = {LEARNER}.LOWEST = 3") as server:
+        for number, room in enumerate(np.repeat(list(ROOMS), 40)):
+            server.send(flat.scan(room), l=room, t=day_ago + 1000 * number)
+        excluded = server.post("/app/exclude", access_point=address(6))["edit"]
+        server.trained()
+        recorded, flat.routers[0] = server.scans(), 14 + 9j
+        before = share_right(server, flat)
+        for room in list(ROOMS) * 40:
+            server.at("scanner").send(flat.scan(room), device="zelda")
+        changes = wait_for(lambda: serving_model(server)["changes"])
+        assert f"Moved: {address(0)}, {address(0, 1)}, which was strongest in den" in " ".join(changes)
+        assert before < 0.8 < 0.9 <= share_right(server, flat)
+        assert server.scans() == recorded
+        server.post("/app/undo", edit=excluded)  # what upkeep learnt outlasts the next model
+        assert address(6) in server.trained()["access_points"]
+        assert (serving_model(server)["cause"], share_right(server, flat) >= 0.9) == ("owner", True)
+
+
+def test_the_network_follows_in_the_background(tmp_path, rooms):
+    with serving(tmp_path, setup=f"{LEARNER}.NETWORK_QUIET_S = {LEARNER}.LOWEST = 1") as server:
+        for room in ("R1", "R2", "R3"):
+            for scan in scans_in(rooms, room)[:40]:
+                server.send(scan, l=room)
+        server.trained()
+        wait_for(lambda: server.live()["training"] == "network")
+        assert server.room(scans_in(rooms, "R1")[-1]) == "r1"
+        wait_for(lambda: serving_model(server)["cause"] == "network", 240)
+        (tmp_path / "downloaded.onnx").write_bytes(server.http.get("/app/model.onnx?family=home").content)
+    assert "model" in Locator.load(tmp_path / "downloaded.onnx").metadata.estimators
+
+
+def test_pruning_keeps_the_brought_the_newest_and_those_that_lasted(tmp_path):
+    storage, made = Storage(tmp_path), [0, 1, 1000, *range(2000, 2060)]
+    for number, time_s in enumerate(made):
+        model = models.ModelRow(0, "home", f"{number}.onnx", time_s, "owner" if number else "brought")
+        storage.survey.write_now(models.add, model)
+    unused = storage.survey.write_now(models.prune, "home")
+    kept = [model.made for model in storage.survey.read_now(models.of_family, "home")]
+    storage.close()
+    assert (len(kept), len(unused), kept[:5], kept[-3:]) == (30, 33, made[:-6:-1], [1000, 1, 0])
+
+
+def test_background_training_waits_until_the_server_is_idle_but_not_for_ever():
+    seconds = {"passed": 0, "used": 0}
+    check, turns = IdleCheck(lambda: seconds["passed"], lambda: seconds["used"]), []
+    for cores in [0.1] * 2 + [1.3] * 1300 + [0.1]:
+        seconds["passed"] += 1
+        seconds["used"] += cores
+        if check.allows_training():
+            turns.append(seconds["passed"])
+    assert turns == [1, 2, 602, 1202, 1303]

@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+import torch
+from torch.nn.modules.module import register_module_forward_pre_hook
+
+from cwtloc.locating.fitting.fit import make_examples
+from cwtloc.locating.fitting.holdout import task_scans
+from cwtloc.research.config.build import make_experiment
+from cwtloc.research.config.settings import compose_settings
+from cwtloc.wavelets import CWT, centre_frequencies, morse
+from tests.helpers import pipeline_of, trained
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+METHODS = ["experiment=A", "experiment=C", "experiment=recommended_wavelet"]
+
+
+def stepper(survey, method, device):
+    experiment = make_experiment(compose_settings([method]), survey)
+    scans = task_scans(survey, experiment.task)
+    examples = make_examples(scans, scans.take(np.arange(0)), experiment.task, experiment.method)
+    module, data = experiment.method.estimators["model"].prepare(examples, 10, torch.device(device))
+    module.to(device)
+    return lambda: module.training_step(data.training_batch(), 0).backward()
+
+
+@needs_gpu
+@pytest.mark.parametrize("length", [31, 520])
+def test_the_transform_agrees_with_the_cpu(length):
+    cwt, signal = CWT(morse(), length, centre_frequencies(length)), torch.rand(8, length)
+    expected = cwt.magnitude(signal)
+    torch.testing.assert_close(cwt.cuda().magnitude(signal.cuda()).cpu(), expected, atol=1e-4, rtol=0)
+
+
+@needs_gpu
+@pytest.mark.parametrize("method", METHODS)
+def test_training_takes_the_gpu_by_itself_and_scoring_the_cpu(rooms, method):
+    seen = set()
+    with register_module_forward_pre_hook(
+        lambda module, _: seen.update(each.device.type for each in module.parameters())
+    ):
+        fitted, _, test = trained(rooms, method)
+    assert "cuda" in seen
+    assert pipeline_of(fitted).device.type == "cpu"
+    assert fitted.model.answers(test).notna().all(axis=None)
+
+
+@needs_gpu
+@pytest.mark.parametrize("method", METHODS)
+def test_a_step_never_waits_for_the_host(rooms, method):
+    step = stepper(rooms, method, "cuda")
+    step()
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        step()
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_step_reads_no_tensor_back(rooms, method, monkeypatch):
+    """The part of that promise which a CPU can check."""
+    step = stepper(rooms, method, "cpu")
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False)  # take the routes that a GPU takes
+    for name in ("item", "tolist", "numpy", "cpu", "nonzero", "__bool__", "__float__", "__int__"):
+        monkeypatch.setattr(torch.Tensor, name, None)
+    step()
