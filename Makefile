@@ -9,14 +9,14 @@ ARGS ?=
 WORKERS ?= 2
 RUNS ?= $(firstword $(wildcard runs/paper) runs)
 FOLDS := split=folds split.fold=0,1,2,3,4 seed=0
-STUDIES := search architecture protocol wavelets augmentations order
+STUDIES := search architecture protocol wavelets augmentations order factors
 # glibc would otherwise hand every large tensor back to the system, which doubles a step's time.
 KEEP_MEMORY := MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=1000000000
 SWEEP = $(KEEP_MEMORY) $(BIN)/cwtloc train -m hydra/launcher=joblib hydra.launcher.n_jobs=$(WORKERS) $(if $(QUICK),seed=0)
 PAPER_DATA = $(or $(DATA),simulated $(if $(QUICK),,uci library_small))
 
 .PHONY: install demo test lint paper leaderboard tuning tuned uji-cnn hard-cases evaluate report accuracy ablation benchmark live
-.PHONY: tracking upkeep matcher matcher-left-out matcher-scales $(STUDIES)
+.PHONY: tracking upkeep density months matcher matcher-left-out matcher-scales $(STUDIES)
 
 install: $(READY)
 
@@ -59,7 +59,7 @@ leaderboard: $(READY)
 	$(SWEEP) study=leaderboard data=uci,library_small $(FOLDS) $(ARGS) || failed=$$?; \
 	$(BIN)/cwtloc report runs/leaderboard && exit $$failed
 
-accuracy ablation tuned hard-cases tracking: $(READY)
+accuracy ablation tuned hard-cases tracking density months: $(READY)
 	$(SWEEP) study=$(subst -,_,$@) $(if $(DATA),data=$(DATA)) $(ARGS)
 	$(BIN)/cwtloc report runs/$@
 
@@ -74,9 +74,8 @@ uji-cnn: $(READY)
 	$(BIN)/cwtloc report runs/uji-cnn
 
 tuning: $(READY)
-	echo A B C D G cnn_rssi ann_rssi | \
-	  OMP_NUM_THREADS=1 $(KEEP_MEMORY) xargs -n 1 -P $(WORKERS) $(BIN)/python -m experiments.tuning
-	OMP_NUM_THREADS=1 $(KEEP_MEMORY) $(BIN)/python -m experiments.tuning_targets
+	echo A B C D G cnn_rssi ann_rssi | OMP_NUM_THREADS=1 $(KEEP_MEMORY) xargs -n 1 -P $(WORKERS) \
+	  sh -c '$(BIN)/cwtloc train hparams_search=tuning experiment=$$0_tuned logger=none runs_dir=runs/tuning $(ARGS)'
 
 PRETRAIN = $(KEEP_MEMORY) $(BIN)/cwtloc pretrain $(ARGS)
 SCALES = $(PRETRAIN) steps=2000 'leave_out=[library,mall,tampere]' output=experiments/matcher/scales

@@ -1,4 +1,7 @@
-"""Train from a checkout: the same as `cwtloc train`."""
+"""`python train.py wavelet=morlet` is `cwtloc train wavelet=morlet`.
+
+Hydra composes conf/config.yaml, and the function `train` in cwtloc/research/train.py runs it.
+"""
 
 import sys
 

@@ -1,4 +1,5 @@
-# The paper's proposal: Morse wavelet, scalogram, Gaussian noise, CNN. Presets start from these groups.
+# The defaults are the paper's proposal with its best known settings: Morse wavelet, scalogram, Gaussian noise, CNN.
+# Options that end in _paper have the settings that the paper states. docs/training.md describes each group.
 defaults:
   - _self_
   - data: simulated
@@ -11,15 +12,24 @@ defaults:
   - model: cnn
   - vote: null
   - matcher: null
-  - training: early_stopping
+  - optimizer: adamw
+  - scheduler: plateau
+  - callbacks: default
+  - trainer: default
+  - compile: null
   - logger: wandb
+  - hydra: default
+  - training: early_stopping
   - experiment: A_tuned
   - study: null
-  - override hydra/job_logging: none
-  - override hydra/hydra_logging: none
+  - hparams_search: null
+  - debug: null
 
 name: null # what reports call the method; null is its preset and overrides
 seed: 0
+ckpt_path: null # a checkpoint to go on training from
+keep_points: 1 # the share of the surveyed points to learn from
+keep_scans: 1 # the share of each point's scans
 ap_order: sorted # or shuffled, similarity
 drop_unsettled: false # leave out APs that were switched on or off during the survey
 headroom_db: null # cap each AP this far above its strongest training reading
@@ -29,42 +39,18 @@ refit: false # train again with the validation scans, once they have made their 
 track: scan # or live, whole_walk: test with the tracker
 upkeep: none # or recent, again: for data=upkeep
 export: false # also write model.onnx
-resume: true # skip a run that finished with the same config, data and code
+resume: true # skip a run that has finished, and go on with one that was interrupted
 runs_dir: runs/train
 estimators: {} # any others to fuse, by name
 
 decode:
   _target_: cwtloc.locating.fitting.method.Decoding
   max_places: 1024
-  softness: 0
-  least_softness_m: 0
-  distance_weight: 0
+  softness: 0.7
+  least_softness_m: 1.2
+  distance_weight: 1
   top_k: null
   smoothings: [1.0]
   means: [geometric, arithmetic]
   squares: false
   max_validation_scans: 4000
-
-trainer:
-  _target_: pytorch_lightning.Trainer
-  _partial_: true
-  accelerator: auto
-  devices: 1
-  num_nodes: 1
-
-hydra:
-  # A folder is named after its config, so the same command finds its earlier runs.
-  run:
-    dir: ${runs_dir}/${run_folder:}
-  sweep:
-    dir: ${runs_dir}
-    subdir: ${run_folder:}
-  output_subdir: null
-  job:
-    name: train
-    chdir: false
-  help:
-    app_name: cwtloc train
-  callbacks:
-    summary:
-      _target_: cwtloc.cli.sweep.Summary

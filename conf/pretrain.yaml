@@ -42,6 +42,9 @@ trainer:
   accelerator: cpu
   devices: 1
   gradient_clip_val: 1.0
+  num_sanity_val_steps: 0
+  enable_checkpointing: false
+  enable_model_summary: false
 
 hydra:
   run:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from cwtloc.research.runs.record import Run
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Listener: TypeAlias = Callable[[str], object]
 Scans: TypeAlias = Survey | Source | Sequence[Source]
 
 
@@ -37,6 +38,10 @@ def read(scans: Scans, *, model: "Locator | None" = None, **reading: Any) -> Sur
         model: Read the scans the way that this model's survey was read, and in its unit.
         reading: The commands' options, such as `columns={"Zimmer": "room"}`, `exclude="aa:bb:*"` or `unit="cm"`.
     """
+    return _read(scans, model, tell, reading)
+
+
+def _read(scans: Scans, model: "Locator | None", note: Listener, reading: dict[str, Any]) -> Survey:
     options = ReadOptions.parse(**reading)
     if isinstance(scans, Survey):
         if given := options.given().keys() - {"bluetooth", "encoding"}:
@@ -47,18 +52,19 @@ def read(scans: Scans, *, model: "Locator | None" = None, **reading: Any) -> Sur
         if "x" in model.places.fields:
             remembered["unit"] = DEGREES if model.metadata.degrees else f"{model.places.frame.metres_per_unit[0]:.15f}"
         options = options.for_model(remembered, model.access_points, model.rooms)
-    survey = _read_sources(scans, options)
+    survey = _read_sources(scans, options, note)
     return survey if model is None else _in_terms_of(model, survey)
 
 
-def _read_sources(scans: Source | Sequence[Source], options: ReadOptions) -> Survey:
+def _read_sources(scans: Source | Sequence[Source], options: ReadOptions, note: Listener) -> Survey:
     sources = list(scans) if isinstance(scans, list | tuple) else [scans]
     if not all(isinstance(source, str | os.PathLike | pd.DataFrame) for source in sources):
         raise UserError("Scans come from a file's path, a folder's or a pandas DataFrame, or from a list of those.")
     files = read_files(sources, options)
     survey = survey_of(files, options)
     ignored = [] if options.has_model else sorted({name for file in files for name in file.ignored})
-    tell(*survey.notes, *[f"Ignored columns: {listed(ignored)}."] * bool(ignored))
+    for line in (*survey.notes, *[f"Ignored columns: {listed(ignored)}."] * bool(ignored)):
+        note(line)
     return survey
 
 
@@ -78,7 +84,8 @@ def fit(
     quick: bool = False,
     recent: Sequence[Scans] = (),
     overrides: Sequence[str] = (),
-    show: Callable[[str], object] = tell,
+    show: Listener = tell,
+    note: Listener | None = None,
     **reading: Any,
 ) -> "Locator":
     """Turn a survey into a locator, and write it to `output` if that is given.
@@ -88,6 +95,7 @@ def fit(
         recent: Batches of scans without labels, the oldest first, that bring the survey up to date.
         overrides: Hydra's, such as `["seed=1"]`.
         show: Takes each line of the summary: what was used, and the estimated accuracy.
+        note: Takes each note on the survey. By default, `show` takes those too.
         reading: As for `read`.
     """
     from cwtloc.locating.fitting.summary import summary
@@ -95,7 +103,9 @@ def fit(
 
     if output is not None:
         check_destination(Path(output))
-    fitted, locator = fit_and_open(survey, quick=quick, recent=recent, overrides=overrides, show=show, **reading)
+    fitted, locator = fit_and_open(
+        survey, quick=quick, recent=recent, overrides=overrides, show=show, note=note or show, **reading
+    )
     if output is not None:
         locator.save(output)
     for line in [*summary(locator), *too_few_access_points(fitted.side.everything)]:
@@ -109,58 +119,62 @@ def fit_and_open(
     quick: bool,
     recent: Sequence[Scans] = (),
     overrides: Sequence[str] = (),
-    show: Callable[[str], object] = tell,
+    show: Listener = tell,
+    note: Listener = tell,
     **reading: Any,
 ) -> "tuple[Fit, Locator]":
     """What `fit` makes, with its held-out predictions."""
     from cwtloc.locating.fitting.export import model_file_of
     from cwtloc.locating.inference.locator import Locator
     from cwtloc.locating.upkeep.current import settled, with_recent
-    from cwtloc.research.config.build import make_fit, make_task
-    from cwtloc.research.config.settings import compose_settings, plain_errors
+    from cwtloc.research.config.build import make_task
+    from cwtloc.research.config.settings import plain_errors
+    from cwtloc.research.fit import fit_config, make_fit
 
     if light := not has_training() and not quick:
-        tell("This is the light install, so `fit` is `fit --quick`: the matcher alone.")
+        note("This is the light install, so `fit` is `fit --quick`: the matcher alone.")
     overrides = [overrides] if isinstance(overrides, str) else overrides
-    settings = compose_settings([f"experiment={'matcher' if quick or light else 'recommended'}", *overrides])
+    config = fit_config([f"experiment={'matcher' if quick or light else 'recommended'}", *overrides])
+    settings = config.settings
     if light and not settings.get("matcher") and not settings.get("estimators"):
         require_training("A model without the matcher")
     if quick and (settings.get("model") or settings.get("vote")):
         raise UserError("--quick is the matcher alone, with no model or vote: drop one or the other.")
-    survey = read(survey, **reading)
+    survey = _read(survey, None, note, reading)
     if doubt := unit_doubt(survey):
         raise UserError(doubt)
-    tell(f"Read {counted(len(survey), 'scan')} of {counted(len(survey.heard_access_points()), 'access point')}.")
+    note(f"Read {counted(len(survey), 'scan')} of {counted(len(survey.heard_access_points()), 'access point')}.")
     empty = survey.heard.counts() == 0
     if empty.any() and not empty.all():
-        tell(f"Left out {counted(empty.sum(), 'scan')} that heard nothing.")
+        note(f"Left out {counted(empty.sum(), 'scan')} that heard nothing.")
         if survey.has("room") and (lost := set(survey.labels["room"].dropna()) - set(survey.labels["room"][~empty])):
-            tell(f"No scan is left in {listed(sorted(lost))}, so the model will never answer that.")
+            note(f"No scan is left in {listed(sorted(lost))}, so the model will never answer that.")
         survey = survey.take(~empty)
     with plain_errors():
         told, changes = len(survey.notes), list[str]()
         survey = labelled_for(survey, task := make_task(settings, survey))
         if settings["drop_unsettled"]:
             survey, changes = settled(survey, settings["seed"])
-        if batches := _read_recent(recent, survey):
+        if batches := _read_recent(recent, survey, note):
             survey, recent_changes = with_recent(survey, task, batches, settings["seed"])
             changes += recent_changes
         for line in changes:
             show(line)
-        fitted = make_fit(settings, survey)
-    tell(*fitted.side.everything.notes[told:])
+        fitted = make_fit(config, survey, task)
+    for line in fitted.side.everything.notes[told:]:
+        note(line)
     if unused := sorted(set(fitted.side.everything.heard_access_points()) - set(fitted.model.site.access_points)):
-        tell(
+        note(
             f"Left out {counted(len(unused), 'access point')} that came or went during the survey: {listed(unused, 4)}."
         )
     return fitted, Locator(model_file_of(fitted))
 
 
-def _read_recent(recent: Sequence[Scans], survey: Survey) -> list[Survey]:
+def _read_recent(recent: Sequence[Scans], survey: Survey, note: Listener) -> list[Survey]:
     """Each batch, with those of the survey's reading options that it needs."""
     options = ReadOptions().for_model(survey.reading, survey.access_points, ())
     batches = [recent] if isinstance(recent, str | os.PathLike | pd.DataFrame | Survey) else recent
-    return [each if isinstance(each, Survey) else _read_sources(each, options) for each in batches]
+    return [each if isinstance(each, Survey) else _read_sources(each, options, note) for each in batches]
 
 
 def evaluate(model: "Locator | str | os.PathLike[str]", survey: Scans, **reading: Any) -> dict[str, float]:
@@ -211,12 +225,12 @@ def train(*overrides: str, survey: Scans | None = None, test: Scans | None = Non
         test: Its official test set.
     """
     require_training("`cwtloc.train`")
-    from cwtloc.research.config.running import run_overrides
+    from cwtloc.research.running import run_overrides
 
     if survey is None:
         if test is not None or reading:
             raise UserError("`test` and the reading options go with `survey`: give that too, or use data=file.")
-        return run_overrides(overrides)
+        return run_overrides(overrides).run
     survey = read(survey, **reading)
     if doubt := unit_doubt(survey):
         raise UserError(doubt)
@@ -224,4 +238,4 @@ def train(*overrides: str, survey: Scans | None = None, test: Scans | None = Non
         parts = {"train": survey, "test": read(test, **reading)}
         joined = combine([replace(each, labels=each.labels.assign(part=part)) for part, each in parts.items()])
         survey = replace(joined, name=survey.name)
-    return run_overrides(overrides, survey)
+    return run_overrides(overrides, survey).run

@@ -20,6 +20,8 @@ TRAINING_MODULES = (
     "pytorch_lightning",
     "torchmetrics",
     "wandb",
+    "tensorboard",
+    "optuna",
     "ssqueezepy",
     "sklearn",
     "onnxscript",

@@ -1,6 +1,6 @@
 """Wording that messages share."""
 
-import sys
+import logging
 from collections.abc import Iterable
 
 
@@ -21,6 +21,6 @@ def printable(text: str) -> str:
 
 
 def tell(*lines: str) -> None:
-    """Notes go to standard error, so that results can be piped."""
+    """Log notes for the user. Unless a program sets logging up otherwise, they go to standard error."""
     for line in lines:
-        print(line, file=sys.stderr)
+        logging.getLogger("cwtloc").warning(line)

@@ -28,7 +28,7 @@ def main() -> None:
             "On training": pool.text(f"train_{case.metric}"),
             "Underfitted": pool.underfitted or None,
             "Runs": len(pool.runs),
-            "Seconds": round(pool.seconds(), 1),
+            "Seconds": round(pool.cost("seconds"), 1),
             "Code": pool.record.hashes.code,
         }
         for case in cases

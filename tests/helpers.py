@@ -1,5 +1,7 @@
 import json
 import re
+import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,13 +34,14 @@ def all_metrics(folder):
 def trained(survey, *overrides):
     """What `cwtloc train` learns from the survey, with its training side and its test scans."""
     from cwtloc.locating.fitting.fit import fit
-    from cwtloc.research.config.build import make_experiment
-    from cwtloc.research.config.settings import compose_settings
-    from cwtloc.research.runs.run import PreparedRun
+    from cwtloc.research.config.build import make_experiment, make_method
+    from cwtloc.research.config.compose import compose
+    from cwtloc.research.train import train_network
 
-    experiment = make_experiment(compose_settings([*QUICK, *overrides]), survey)
-    run = PreparedRun(experiment, export=False)
-    return fit(run.side, experiment.method), run.side, run.test
+    settings = compose([*QUICK, *overrides]).settings
+    side, test, _ = make_experiment(settings, survey).split()
+    with tempfile.TemporaryDirectory() as folder:
+        return fit(side, make_method(settings, partial(train_network, settings, Path(folder), None))), side, test
 
 
 def pipeline_of(fitted):

@@ -32,7 +32,7 @@ def made_run(folder, table, name="method", **changes):
     facts |= {"task": "room", "method": {"name": name, "choices": {}, "settings": {}}}
     facts["survey"]["plan"], facts["budget"]["steps"] = None, 0
     for key, value in changes.items():
-        facts[key] = facts[key] | value if isinstance(value, dict) else value
+        facts[key] = (facts.get(key) or {}) | value if isinstance(value, dict) else value
     table = table.assign(scan=table.get("scan", range(len(table))), visit=0, is_copy=False)
     record.write_scores(folder, table, {"n_train": 10, "n_validation": 0, "n_test": len(table), **score(table)})
     np.savez(folder / record.SAMPLES)

@@ -1,12 +1,13 @@
 import json
 from pathlib import Path
 
+import hydra
 import pandas as pd
 import pytest
 
 import cwtloc as package
 from cwtloc.errors import UserError
-from tests.helpers import QUICK, code_blocks, heard, wide_table
+from tests.helpers import code_blocks, heard, wide_table
 
 
 def test_python_and_the_commands_give_the_same_model_and_scores(cwtloc, rooms):
@@ -28,10 +29,27 @@ def test_a_fix_has_a_probability_for_every_place(rooms):
 
 def test_train_takes_dataframes_and_resumes(cwtloc, rooms):
     table = wide_table(rooms)
-    first, again = (package.train("experiment=knn", *QUICK, survey=table[:150], test=table[150:]) for _ in range(2))
+    first, again = (
+        package.train("experiment=knn", "logger=csv", survey=table[:150], test=table[150:]) for _ in range(2)
+    )
     assert (first.metrics["n_train"], len(first.predictions)) == (150, 75)
     assert (first.folder, first.record) == (again.folder, again.record)
-    assert package.train("experiment=knn", *QUICK, survey=table[:140], test=table[150:]).folder != first.folder
+    assert package.train("experiment=knn", "logger=csv", survey=table[:140], test=table[150:]).folder != first.folder
+
+
+def test_show_takes_the_notes_too(rooms, caplog, capsys):
+    lines = []
+    package.fit(wide_table(rooms).assign(weather="fine"), quick=True, show=lines.append)
+    assert {"Ignored columns: weather.", "Read 225 scans of 31 access points.", "Used the matcher alone."} <= set(lines)
+    assert (caplog.text, *capsys.readouterr()) == ("", "", "")
+
+
+def test_a_program_that_uses_hydra_itself_keeps_its_own_config(cwtloc, rooms, tmp_path):
+    (tmp_path / "own.yaml").write_text("colour: red")
+    with hydra.initialize_config_dir(str(tmp_path), version_base="1.3"):
+        assert package.fit(rooms, quick=True).rooms
+        assert package.train("experiment=knn", "logger=none", survey=rooms).metrics["n_test"]
+        assert hydra.compose("own") == {"colour": "red"}
 
 
 def test_train_and_the_command_share_a_run(cwtloc):
@@ -39,10 +57,10 @@ def test_train_and_the_command_share_a_run(cwtloc):
     assert "Finished earlier" in cwtloc("train", "experiment=matcher", "task=room", "logger=csv").out
 
 
-def test_without_torch_fit_is_quick_and_says_so(rooms, monkeypatch, capsys):
+def test_without_torch_fit_is_quick_and_says_so(rooms, monkeypatch, caplog):
     monkeypatch.setattr("cwtloc.install.TRAINING_MODULES", ("a_missing_module",))
     assert package.fit(rooms).metadata.estimators == {"matcher": 1}
-    assert "--quick" in capsys.readouterr().err
+    assert "--quick" in caplog.text
     for refused in (package.train, lambda: package.fit(rooms, overrides=["experiment=recommended"])):
         with pytest.raises(UserError, match="pip"):
             refused()
@@ -59,7 +77,7 @@ def test_other_slips_are_refused_in_a_sentence(rooms):
     for slip, words in (
         (lambda: locator.locate_all(table), "cwtloc.read"),
         (lambda: package.evaluate(table, locator), "model comes first"),
-        (lambda: package.fit(table, quick=True, overrides=["matcher.weights=3"]), "no matcher weights"),
+        (lambda: package.fit(table, quick=True, overrides=["matcher.weights=nowhere"]), "no matcher weights"),
         (lambda: package.fit(table, quick=True, overrides=["model=mlp"]), "matcher alone"),
     ):
         with pytest.raises(UserError, match=words):

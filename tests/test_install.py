@@ -87,10 +87,10 @@ def test_hydras_flags_pass_the_check_of_python_3_14(cwtloc, monkeypatch):
     """It renders each flag's help as the flag is added. Earlier versions render it only when asked."""
     rendered, parse = [], argparse.ArgumentParser.parse_intermixed_args
 
-    def render_then_parse(parser):
+    def render_then_parse(parser, arguments):
         rendered.append(parser.format_help())
-        return parse(parser)
+        return parse(parser, arguments)
 
     monkeypatch.setattr(argparse.ArgumentParser, "parse_intermixed_args", render_then_parse)
     assert "accelerator: auto" in cwtloc("train", "--cfg", "job").out
-    assert "Uninstall shell completion" in " ".join(rendered[0].split())
+    assert "--config-dir" in " ".join(rendered[0].split())

@@ -1,1 +1,1 @@
-_target_: cwtloc.augment.NoCopies
+# No augmentation.

@@ -1,5 +1,5 @@
 # @package _global_
-# The paper's A: CNN on the Morse scalogram, without noise.
+# A without its noise.
 defaults:
+  - A
   - override /augment: none
-  - override /training: paper

@@ -3,4 +3,3 @@
 defaults:
   - A_tuned
   - override /augment: none
-  - _self_

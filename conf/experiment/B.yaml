@@ -1,5 +1,5 @@
 # @package _global_
 # The paper's B: CNN on the Morlet scalogram, with noise.
 defaults:
-  - override /wavelet: morlet
-  - override /training: paper
+  - A
+  - override /wavelet: morlet_paper

@@ -1,6 +1,5 @@
 # @package _global_
-# The paper's B: CNN on the Morlet scalogram, without noise.
+# B without its noise.
 defaults:
-  - override /wavelet: morlet
+  - B
   - override /augment: none
-  - override /training: paper

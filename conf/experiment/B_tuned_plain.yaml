@@ -3,4 +3,3 @@
 defaults:
   - B_tuned
   - override /augment: none
-  - _self_

@@ -1,6 +1,6 @@
 # @package _global_
 # The paper's C: ANN on the Morse PSD, with noise.
 defaults:
-  - override /features: psd
+  - A
+  - override /features: psd_paper
   - override /model: ann
-  - override /training: paper

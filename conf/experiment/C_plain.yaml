@@ -1,7 +1,5 @@
 # @package _global_
-# The paper's C: ANN on the Morse PSD, without noise.
+# C without its noise.
 defaults:
-  - override /features: psd
-  - override /model: ann
+  - C
   - override /augment: none
-  - override /training: paper

@@ -3,4 +3,3 @@
 defaults:
   - C_tuned
   - override /augment: none
-  - _self_

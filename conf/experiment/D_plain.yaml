@@ -1,8 +1,5 @@
 # @package _global_
-# The paper's D: ANN on the Morlet PSD, without noise.
+# D without its noise.
 defaults:
-  - override /wavelet: morlet
-  - override /features: psd
-  - override /model: ann
+  - D
   - override /augment: none
-  - override /training: paper

@@ -3,4 +3,3 @@
 defaults:
   - D_tuned
   - override /augment: none
-  - _self_

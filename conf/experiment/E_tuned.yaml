@@ -1,9 +1,4 @@
 # @package _global_
-# The Morse scalogram of the padded vector, with the settings of A_tuned.
+# CNN on the Morse scalogram of the padded vector, with noise.
 defaults:
-  - A_tuned
-  - _self_
-
-features:
-  _target_: cwtloc.features.PaddedScalogram
-  dummies: 9
+  - override /features: rssi_cwt

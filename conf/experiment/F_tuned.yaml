@@ -1,9 +1,5 @@
 # @package _global_
-# The Morlet scalogram of the padded vector, with the settings of B_tuned.
+# CNN on the Morlet scalogram of the padded vector, with noise.
 defaults:
-  - B_tuned
-  - _self_
-
-features:
-  _target_: cwtloc.features.PaddedScalogram
-  dummies: 9
+  - E_tuned
+  - override /wavelet: morlet

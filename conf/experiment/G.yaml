@@ -1,6 +1,5 @@
 # @package _global_
 # The paper's G: CNN on the FFT of Jang and Hong's padded vector.
 defaults:
-  - override /features: rssi_fft
-  - override /augment: none
-  - override /training: paper
+  - A_plain
+  - override /features: rssi_fft_paper

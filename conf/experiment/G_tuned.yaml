@@ -1,8 +1,5 @@
 # @package _global_
-# CNN on the padded vector's FFT, with noise, as `make tuning` chose and wrote it.
+# CNN on the padded vector's FFT, with noise.
 defaults:
-  - tuned/positions
-  - override /features: rssi_fft/G_tuned
-  - override /augment: awgn/G_tuned
-  - override /model: cnn/G_tuned
-  - override /training: early_stopping/G_tuned
+  - override /features: rssi_fft
+  - override /model: cnn_fft

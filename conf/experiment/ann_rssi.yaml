@@ -1,7 +1,5 @@
 # @package _global_
-# Control: the ANN with no wavelet.
+# Control: the paper's ANN with no wavelet.
 defaults:
-  - override /features: rssi
+  - cnn_rssi
   - override /model: ann
-  - override /augment: none
-  - override /training: paper

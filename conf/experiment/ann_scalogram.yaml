@@ -1,5 +1,5 @@
 # @package _global_
 # Crossed pair: C's network on A's feature.
 defaults:
+  - A
   - override /model: ann
-  - override /training: paper

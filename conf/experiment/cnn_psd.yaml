@@ -1,5 +1,5 @@
 # @package _global_
 # Crossed pair: A's network on C's feature.
 defaults:
-  - override /features: psd
-  - override /training: paper
+  - A
+  - override /features: psd_paper

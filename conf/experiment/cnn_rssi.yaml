@@ -1,6 +1,5 @@
 # @package _global_
-# Control: the CNN with no wavelet.
+# Control: the paper's CNN with no wavelet.
 defaults:
+  - A_plain
   - override /features: rssi
-  - override /augment: none
-  - override /training: paper

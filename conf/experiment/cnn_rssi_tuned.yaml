@@ -1,8 +1,5 @@
 # @package _global_
-# CNN on the readings, with noise, as `make tuning` chose and wrote it.
+# Control: the tuned CNN with no wavelet.
 defaults:
-  - tuned/positions
-  - override /features: rssi/cnn_rssi_tuned
-  - override /augment: awgn/cnn_rssi_tuned
-  - override /model: cnn/cnn_rssi_tuned
-  - override /training: early_stopping/cnn_rssi_tuned
+  - override /features: rssi_standard
+  - override /model: cnn_rssi

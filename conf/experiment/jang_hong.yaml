@@ -1,6 +1,5 @@
 # @package _global_
 # Jang and Hong: CNN on the padded vector as an image.
 defaults:
+  - A_plain
   - override /features: rssi_image
-  - override /augment: none
-  - override /training: paper

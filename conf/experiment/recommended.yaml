@@ -16,13 +16,10 @@ headroom_db: 10
 max_age_s: 4
 refit: true
 network_pays:
-  _target_: cwtloc.training.network.Worthwhile
   min_scans: 50
   max_access_points: 2000
 decode:
   softness: 0.35
-  least_softness_m: 1.2
-  distance_weight: 1
   means: [arithmetic]
   squares: true
   max_validation_scans: 1000

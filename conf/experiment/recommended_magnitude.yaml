@@ -2,6 +2,7 @@
 # Ablation: with those filters' magnitudes only.
 defaults:
   - recommended
+  - override /wavelet: morse_paper
   - override /features: channels
   - _self_
 

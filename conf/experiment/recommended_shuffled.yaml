@@ -2,6 +2,7 @@
 # Ablation: with the wavelet, over APs in a random order.
 defaults:
   - recommended
+  - override /wavelet: morse_paper
   - override /features: channels
   - _self_
 

@@ -2,6 +2,7 @@
 # Ablation: with four short Morse filters, an octave apart, beside the readings.
 defaults:
   - recommended
+  - override /wavelet: morse_paper
   - override /features: channels
   - _self_
 

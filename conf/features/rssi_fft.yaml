@@ -1,3 +1,3 @@
 _target_: cwtloc.features.PaddedFFT
 dummies: 9
-scaling: none # or max, standard, log
+scaling: standard # or none, max, log

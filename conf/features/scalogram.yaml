@@ -1,11 +1,11 @@
 _target_: cwtloc.features.Scalogram
 wavelet: ${wavelet}
-voices: 10 # rows per octave
-octaves: null # how far down the bank reaches; null is as far as the number of APs allows, with at least 8 rows
+voices: 4 # rows per octave
+octaves: 2 # how far down the bank reaches; null is as far as the number of APs allows, with at least 8 rows
 rows: null # instead of octaves
 highest_frequency: null # radians per AP; null is MATLAB's 2.73
-padding: reflect # or zero
-scaling: max # or none, standard, log
+padding: zero # or reflect
+scaling: standard # or none, max, log
 max_height: 24
-max_width: 128
+max_width: 1024
 colormap: null # such as jet

@@ -1,1 +1,3 @@
-_target_: cwtloc.research.runs.logs.CsvLog
+_target_: pytorch_lightning.loggers.CSVLogger
+name: ''
+version: curves

@@ -1,4 +1,4 @@
-_target_: cwtloc.research.runs.logs.WandbLog
+_target_: pytorch_lightning.loggers.WandbLogger
 project: cwtloc
 entity: null
 offline: true

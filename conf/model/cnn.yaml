@@ -1,6 +1,6 @@
 _target_: cwtloc.models.CNN
-depth: 15 # layers in all, counting each operation
-width: 16
+depth: 10 # layers in all, counting each operation
+width: 8
 dense_layers: 1
 hidden: 128
 dropout: 0.2

@@ -1,2 +1,2 @@
-defaults: [cnn, _self_]
+defaults: [cnn_paper, _self_]
 width: 32

@@ -3,10 +3,10 @@
 runs_dir: runs/architecture
 study:
   question: Does another network beat the paper's CNN?
-  baseline: model=cnn
+  baseline: model=cnn_paper
 hydra:
   mode: MULTIRUN
   sweeper:
     params:
       seed: 0,1,2
-      model: cnn,cnn/A_tuned,cnn_shallow,cnn_deep,cnn_narrow,cnn_wide,cnn_dense15,resnet18,ann
+      model: cnn_paper,cnn,cnn_shallow,cnn_deep,cnn_narrow,cnn_wide,cnn_dense15,resnet18,ann

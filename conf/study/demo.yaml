@@ -1,5 +1,5 @@
 # @package _global_
-# The paper's two wavelets, with the rest as in A_tuned.
+# The paper's two wavelets, each with its best settings.
 runs_dir: runs/demo
 study:
   question: Does Morse beat Morlet?

@@ -1,5 +1,5 @@
 # @package _global_
-# Every method in the paper, literal and tuned, with the crossed pairs and the controls that it lacks.
+# Every method in the paper, as stated and tuned, with the crossed pairs and the controls that it lacks.
 runs_dir: runs/paper
 hydra:
   mode: MULTIRUN

@@ -2,7 +2,7 @@
 # On the default splits, where the paper study uses folds.
 runs_dir: runs/tuned
 study:
-  question: What does tuning add to the literal reading?
+  question: What does tuning add to the paper's stated settings?
   baseline: experiment=A
 hydra:
   mode: MULTIRUN

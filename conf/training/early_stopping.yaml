@@ -1,11 +1,7 @@
-# Until validation stops improving.
-_target_: cwtloc.training.schedule.Schedule
-optimizer:
-  _partial_: true
-  _target_: torch.optim.AdamW
-  lr: 0.002
-  weight_decay: 0.01
-  fused: true
-batch_size: 64
-max_steps: 6000
-patience: 8 # validation rounds
+# @package _global_
+# Until validation stops improving, with the default optimizer, scheduler and callbacks.
+training:
+  _target_: cwtloc.training.schedule.Schedule
+  batch_size: 64
+  max_steps: 6000
+  validation_steps: 50 # on a small survey, several epochs pass between validations

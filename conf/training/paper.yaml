@@ -1,10 +1,12 @@
-# Table 3: rate 0.01 and 150 iterations. The rest are MATLAB's defaults.
-_target_: cwtloc.training.schedule.Schedule
-optimizer:
-  _partial_: true
-  _target_: torch.optim.SGD
-  lr: 0.01
-  momentum: 0.9
-  weight_decay: 0.0001
-batch_size: 128
-max_steps: 150
+# @package _global_
+# The paper's Table 3: 150 iterations at a rate of 0.01. The batch size is MATLAB's default.
+defaults:
+  - override /optimizer: sgd
+  - override /scheduler: none
+  - override /callbacks: last
+
+training:
+  _target_: cwtloc.training.schedule.Schedule
+  batch_size: 128
+  max_steps: 150
+  validation_steps: 50

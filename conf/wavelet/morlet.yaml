@@ -1,2 +1,3 @@
 _target_: cwtloc.wavelets.morlet
 mu: 5
+real: true

@@ -1,3 +1,3 @@
-_target_: cwtloc.wavelets.morlet
-mu: 5
+# The paper's Eq. 1 itself, whatever a search makes of `morlet`.
+defaults: [morlet_paper, _self_]
 real: true

@@ -1,3 +1,4 @@
+# About one AP wide, which locates best.
 _target_: cwtloc.wavelets.morse
-beta: 20
-gamma: 3
+beta: 0.25
+gamma: 1

@@ -1,10 +1,10 @@
-"""Augmentations, of two kinds.
+"""Augmentations, which the DataModule applies on the training device.
 
-One with `copies(survey, rng)` appends altered copies to the training set once. A torch module
+Those in `copies` append an altered copy of each training scan, once. A torch module, such as `PhoneVariation`,
 alters every batch and its targets afresh.
 """
 
 from cwtloc.augment.batches import PhoneVariation
-from cwtloc.augment.copies import DeviceOffset, GaussianNoise, LocalAverage, MissedReadings, NoCopies
+from cwtloc.augment.copies import DeviceOffset, GaussianNoise, LocalAverage, MissedReadings
 
-__all__ = ["DeviceOffset", "GaussianNoise", "LocalAverage", "MissedReadings", "NoCopies", "PhoneVariation"]
+__all__ = ["DeviceOffset", "GaussianNoise", "LocalAverage", "MissedReadings", "PhoneVariation"]

@@ -1,11 +1,13 @@
 """The augmentation that alters every batch afresh."""
 
 from collections.abc import Callable
+from typing import Annotated
 
 import torch
+from pydantic import Field, NonNegativeFloat
 from torch import Tensor, nn
 
-from cwtloc.errors import require_number
+from cwtloc.checks import Share, checked
 
 STRAY_RANGE_DBM = (-95.0, -30.0)
 STRAY_SLOTS = 2
@@ -13,6 +15,7 @@ TYPICAL_DBM = -75.0  # what a change of slope pivots on
 SENSITIVE_DBM = -100.0
 
 
+@checked
 class PhoneVariation(nn.Module):
     """What another phone, on another day and a step away, might have heard.
 
@@ -28,22 +31,15 @@ class PhoneVariation(nn.Module):
 
     def __init__(
         self,
-        noise_db: float = 3.0,
-        offset_db: float = 5.0,
-        slope: float = 0.1,
-        deafness_db: float = 20.0,
-        max_dropped: float = 0.25,
-        max_mixed: float = 0.7,
-        strays: float = 1.0,
+        noise_db: NonNegativeFloat = 3.0,
+        offset_db: NonNegativeFloat = 5.0,
+        slope: Annotated[float, Field(ge=0, le=0.5)] = 0.1,
+        deafness_db: NonNegativeFloat = 20.0,
+        max_dropped: Share = 0.25,
+        max_mixed: Share = 0.7,
+        strays: Annotated[float, Field(ge=0, le=STRAY_SLOTS)] = 1.0,
     ) -> None:
         super().__init__()
-        require_number("augment.noise_db", noise_db, least=0)
-        require_number("augment.offset_db", offset_db, least=0)
-        require_number("augment.slope", slope, least=0, most=0.5)
-        require_number("augment.deafness_db", deafness_db, least=0)
-        require_number("augment.max_dropped", max_dropped, least=0, most=1)
-        require_number("augment.max_mixed", max_mixed, least=0, most=1)
-        require_number("augment.strays", strays, least=0, most=STRAY_SLOTS)
         self.noise_db, self.offset_db, self.slope, self.deafness_db = noise_db, offset_db, slope, deafness_db
         self.max_dropped, self.max_mixed, self.strays = max_dropped, max_mixed, strays
 

@@ -2,17 +2,20 @@
 
 import itertools
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from typing import Annotated, Literal
 
 import numpy as np
 import torch
+from pydantic import Field, PositiveFloat, PositiveInt
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.neighbors import NearestNeighbors
 from torch import Tensor, nn
 
-from cwtloc.errors import require_choice, require_count, require_number
+from cwtloc.checks import Some, checked
 
 TINY = 1e-12
+Metric = Literal["euclidean", "sorensen"]
 _SKLEARN_METRICS = {"euclidean": "euclidean", "sorensen": "braycurtis"}
 
 
@@ -36,6 +39,7 @@ class Classical(nn.Module):
         return shares.scatter_add(1, votes, torch.full_like(votes, 1 / votes.shape[1], dtype=shares.dtype))
 
 
+@checked
 class NearestNeighbours(Classical):
     """kNN, with k, the power that features are raised to and any of several metrics chosen on validation scans."""
 
@@ -49,18 +53,12 @@ class NearestNeighbours(Classical):
         self,
         input_shape: tuple[int, ...],
         num_places: int,
-        metric: str | Sequence[str] = "euclidean",
-        neighbours: Sequence[int] = (1, 3, 5, 9, 13, 21, 41),
-        powers: Sequence[float] = (1, 2, 4),
+        metric: Metric | Annotated[list[Metric], Field(min_length=1)] = "euclidean",
+        neighbours: Some[PositiveInt] = (1, 3, 5, 9, 13, 21, 41),
+        powers: Some[PositiveFloat] = (1, 2, 4),
     ) -> None:
         super().__init__(num_places)
-        self.metrics = list(metric) if isinstance(metric, list | tuple) and metric else [str(metric)]
-        for name in self.metrics:
-            require_choice("model.metric", name, _SKLEARN_METRICS)
-        for k in neighbours:
-            require_count("model.neighbours", k)
-        for power in powers:
-            require_number("model.powers", power, above=0)
+        self.metrics = [metric] if isinstance(metric, str) else metric
         self.neighbours, self.powers = list(neighbours), list(powers)
         self.register_buffer("references", torch.zeros(0))
         self.register_buffer("places", torch.zeros(0, dtype=torch.long))
@@ -108,6 +106,7 @@ def _sorensen(scans: np.ndarray, references: np.ndarray) -> Iterator[np.ndarray]
         yield 1 - 2 * np.minimum(by_feature[scan > 0], scan[scan > 0, None]).sum(axis=0) / (sums + scan.sum())
 
 
+@checked
 class ExtraTrees(Classical):
     """Fully grown extra trees, one vote each."""
 
@@ -115,9 +114,8 @@ class ExtraTrees(Classical):
     thresholds: Tensor
     roots: Tensor
 
-    def __init__(self, input_shape: tuple[int, ...], num_places: int, trees: int = 200) -> None:
+    def __init__(self, input_shape: tuple[int, ...], num_places: int, trees: PositiveInt = 200) -> None:
         super().__init__(num_places)
-        require_count("model.trees", trees)
         self.trees = trees
         self.register_buffer("nodes", torch.zeros(0, 4, dtype=torch.int32))
         self.register_buffer("thresholds", torch.zeros(0))

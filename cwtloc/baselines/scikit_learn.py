@@ -10,9 +10,10 @@ from scipy.spatial import KDTree
 from sklearn.base import clone, is_classifier, is_regressor
 from torch import nn
 
+from cwtloc.augment.copies import with_copies
 from cwtloc.errors import UserError
 from cwtloc.estimators.protocol import Estimator, Examples, Fitted, Site
-from cwtloc.models.pipeline import Pipeline, Recipe, seed_everything
+from cwtloc.models.pipeline import Pipeline, Recipe
 from cwtloc.runtime import Arrays
 from cwtloc.survey.places import Places
 
@@ -32,21 +33,19 @@ class ScikitLearnEstimator(Estimator):
         if not (is_classifier(self.template) or is_regressor(self.template)):
             raise UserError(f"{type(self.template).__name__} is no classifier or regressor: correct model._target_.")
 
-    def _pipeline(self, site: Site) -> Pipeline:
-        return Pipeline(self.recipe, len(site.access_points), len(site.places))
-
     def check(self, site: Site) -> None:
-        self._pipeline(site)
+        self.recipe.pipeline(site)
 
     def fit(self, examples: Examples, like: Any = None) -> Fitted:
-        seed_everything(examples.seed)  # scikit-learn's default is NumPy's global generator
-        pipeline, rssi, places = self._pipeline(examples.site), torch.from_numpy(examples.rssi()), examples.site.places
-        pipeline.fit_features(rssi)
+        np.random.seed(examples.seed)  # scikit-learn's default is NumPy's global generator
+        pipeline, places = self.recipe.pipeline(examples.site), examples.site.places
+        rssi, rows = with_copies(self.recipe.augment, examples.survey, examples.site.access_points, examples.seed)
+        pipeline.extractor.fit(rssi)
         pipeline.limit(rssi, self.recipe.headroom_db)
-        features, classes = _features(pipeline, examples.rssi()), examples.place_of_scan
+        features, classes = _features(pipeline, rssi.numpy()), examples.place_of_scan[rows]
         if examples.site.task != "position" or is_classifier(self.template):
             return _FittedPlaces(pipeline, _Chooser(self.template, features, classes, len(places)))
-        positions = places.frame.to_metres(examples.survey.coordinates())
+        positions = places.frame.to_metres(examples.survey.coordinates())[rows]
         if not (placed := ~np.isnan(positions).any(axis=1)).all():
             features, classes, positions = features[placed], classes[placed], positions[placed]
         floors = _Chooser(self.template, features, places.floors[classes], places.floors.max() + 1)
@@ -54,7 +53,7 @@ class ScikitLearnEstimator(Estimator):
 
 
 def _features(pipeline: Pipeline, rssi: np.ndarray) -> np.ndarray:
-    return pipeline.features_of(pipeline.capped(torch.tensor(rssi))).flatten(1).numpy()
+    return pipeline.extractor.in_batches(pipeline.capped(torch.tensor(rssi))).flatten(1).numpy()
 
 
 def _fitted(template: Any, features: np.ndarray, targets: np.ndarray) -> Any:

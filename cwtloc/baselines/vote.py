@@ -1,12 +1,12 @@
 """A vote among the training scans that most resemble a scan."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
+from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from cwtloc.errors import require_count, require_number
+from cwtloc.checks import Share, Some, checked
 
 FLOOR_DBM, SPAN_DB = -105.0, 60.0
 SCANS_PER_PASS = 8  # a pass holds (heard readings × references) numbers
@@ -29,6 +29,7 @@ class Neighbours(NamedTuple):
     partial: Tensor
 
 
+@checked
 class NeighbourVote(nn.Module):
     """A softmax over the nearest training scans of −(Sørensen distance) / temperature.
 
@@ -57,22 +58,15 @@ class NeighbourVote(nn.Module):
         self,
         num_access_points: int,
         num_places: int,
-        neighbours: int = 64,
-        powers: Sequence[float] = (2.0,),
-        temperatures: Sequence[float] = (0.03,),
-        weights: Sequence[float] = (0.5,),
-        evenness: float = 0.0,
-        max_references: int = 24_000,
-        max_cells: int = 12_000_000,
+        neighbours: PositiveInt = 64,
+        powers: Some[PositiveFloat] = (2.0,),
+        temperatures: Some[PositiveFloat] = (0.03,),
+        weights: Some[Share] = (0.5,),
+        evenness: Share = 0.0,
+        max_references: PositiveInt = 24_000,
+        max_cells: PositiveInt = 12_000_000,
     ) -> None:
         super().__init__()
-        for name, count in (("neighbours", neighbours), ("max_references", max_references), ("max_cells", max_cells)):
-            require_count(f"vote.{name}", count)
-        for value in (*powers, *temperatures):
-            require_number("each of vote.powers and vote.temperatures", value, above=0)
-        for value in weights:
-            require_number("each of vote.weights", value, least=0, most=1)
-        require_number("vote.evenness", evenness, least=0, most=1)
         self.evenness = evenness
         self.num_access_points, self.num_places, self.neighbours = num_access_points, num_places, neighbours
         self.powers, self.temperatures, self.weights = list(powers), list(temperatures), list(weights)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from cwtloc.baselines.vote import NeighbourVote
 from cwtloc.estimators.protocol import Estimator, Examples, Site
-from cwtloc.models.pipeline import FittedModule, Scorer, seed_everything
+from cwtloc.models.pipeline import FittedModule, Scorer
 from cwtloc.runtime import Arrays
 
 LEAST_VOTE = 1e-4  # what a place gets with no neighbour in it
@@ -56,7 +56,7 @@ class VoteEstimator(Estimator):
         return _Voting(self.make_vote(num_access_points=len(site.access_points), num_places=len(site.places)))
 
     def fit(self, examples: Examples, like: FittedVote | None = None) -> FittedVote:
-        seed_everything(examples.seed)
+        torch.manual_seed(examples.seed)
         module, rssi = self._build(examples.site), torch.from_numpy(examples.rssi())
         if like is not None:
             module.vote.power.copy_(like.module.vote.power)

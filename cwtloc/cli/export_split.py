@@ -3,7 +3,7 @@
 import argparse
 import shlex
 
-from cwtloc.research.config.sharing import shared_splits
+from cwtloc.research.external.overrides import shared_splits
 from cwtloc.research.external.splits import write_split
 from cwtloc.text import counted
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from cwtloc import api
 from cwtloc.cli.surveys import reading
 from cwtloc.errors import UserError
-from cwtloc.text import counted
+from cwtloc.text import counted, tell
 
 _OVERRIDE = re.compile(r"\+*[\w.]+=|~[\w.]+(=|$)")
 
@@ -24,6 +24,7 @@ def run(options: argparse.Namespace) -> None:
         recent=options.recent,
         overrides=overrides,
         show=print,
+        note=tell,
         **reading(options),
     )
     size, scans = f"{options.output.stat().st_size / 1e6:.2f} MB", counted(locator.metadata.scans, "scan")

@@ -5,7 +5,6 @@ import json
 import time
 
 from cwtloc.cli.scanning import in_words, one_scan
-from cwtloc.errors import require_number
 from cwtloc.locating.inference.locator import Fix, Locator
 from cwtloc.locating.tracking.tracker import Tracker
 from cwtloc.scanning.fresh import LiveScan, fresh_scans
@@ -14,7 +13,6 @@ from cwtloc.text import counted, tell
 
 
 def run(options: argparse.Namespace) -> None:
-    require_number("--every", options.every, least=0, most=86_400)
     locator = Locator.load(options.model)
     scanner, tracker = system_scanner(options.interface), Tracker(locator)
     for scan in fresh_scans(scanner, tell, options.every) if options.watch else [one_scan(scanner)]:

@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import io
+import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -12,6 +13,20 @@ import cwtloc
 from cwtloc.errors import UserError
 from cwtloc.install import require_training
 from cwtloc.survey.scan import ENOUGH_SCANS, TO_DBM
+
+
+def _between(kind: Callable[[str], float], least: float, most: float) -> Callable[[str], float]:
+    """An argparse type. pydantic is no option here, since the scanning commands need only Python."""
+
+    def number(text: str) -> float:
+        if not least <= (value := kind(text)) <= most:
+            raise argparse.ArgumentTypeError(f"{text} is not from {least:,.10g} to {most:,.10g}")
+        return value
+
+    return number
+
+
+_SCANS, _DURATION = _between(int, 1, 1e9), _between(float, 1e-9, 1e9)
 
 
 def _add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +61,7 @@ def _add_scanning_commands(command: Callable[[str, str], argparse.ArgumentParser
     record = command("record", "add scans of the room that you are in to a survey")
     record.add_argument("room", nargs="+", metavar="ROOM")
     record.add_argument("-o", "--output", type=Path, default=Path("survey.jsonl"), help="default: %(default)s")
-    record.add_argument("--scans", type=int, default=ENOUGH_SCANS, metavar="N", help="default: %(default)s")
+    record.add_argument("--scans", type=_SCANS, default=ENOUGH_SCANS, metavar="N", help="default: %(default)s")
 
     locate = command("locate", "say where this computer is")
     locate.add_argument("model", type=Path, metavar="MODEL.onnx")
@@ -57,14 +72,16 @@ def _add_scanning_commands(command: Callable[[str, str], argparse.ArgumentParser
     send.add_argument("address", metavar="ADDRESS", help="the scanner's, as `cwtloc address` prints it")
     send.add_argument("--family", default="home", help="the site's name on the server (default: %(default)s)")
     send.add_argument("--room", help=f"label the scans with this room, and stop after {ENOUGH_SCANS}")
-    send.add_argument("--scans", type=int, metavar="N", help="stop after this many")
+    send.add_argument("--scans", type=_SCANS, metavar="N", help="stop after this many")
 
     for labelling in (record, send):
         labelling.add_argument("--at", type=float, nargs=2, metavar=("X", "Y"), help="where you stand, in metres")
         labelling.add_argument("--floor", help="the room's floor")
         labelling.add_argument("--device", help="what to call this computer (default: its host name)")
     for repeating in (locate, send):
-        repeating.add_argument("--every", type=float, default=5, metavar="SECONDS", help="default: %(default)s")
+        repeating.add_argument(
+            "--every", type=_between(float, 0, 86_400), default=5, metavar="SECONDS", help="default: %(default)s"
+        )
     for scanning in (scan, record, locate, send):
         scanning.add_argument("--interface", help="the WiFi adapter, on Linux and macOS")
 
@@ -120,7 +137,7 @@ def build_parser() -> argparse.ArgumentParser:
     for each in (serve, address, backup):
         each.add_argument("--dir", type=Path, help="where scans and models are kept (default: your data folder)")
     serve.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets phones reach it (default: %(default)s)")
-    serve.add_argument("--port", type=int, default=8003, help="default: %(default)s")
+    serve.add_argument("--port", type=_between(int, 0, 65_535), default=8003, help="default: %(default)s")
     serve.add_argument("--model", type=Path, metavar="MODEL.onnx", help="start --family from this model")
     serve.add_argument(
         "--import",
@@ -136,10 +153,12 @@ def build_parser() -> argparse.ArgumentParser:
     serve.add_argument("--open-data", action="store_true", help="accept POST /data without the secret, for ESP boards")
     serve.add_argument("--new-secret", action="store_true", help="replace the owner's address")
     serve.add_argument("--bluetooth", action="store_true", help="train on Bluetooth readings too")
-    serve.add_argument("--history-days", type=float, default=7, help="keep tracking this long (default: %(default)s)")
-    serve.add_argument("--away-after", type=float, default=300, metavar="SECONDS", help="default: %(default)s")
+    serve.add_argument(
+        "--history-days", type=_DURATION, default=7, help="keep tracking this long (default: %(default)s)"
+    )
+    serve.add_argument("--away-after", type=_DURATION, default=300, metavar="SECONDS", help="default: %(default)s")
 
-    command("train", "run an experiment or a sweep; takes Hydra's overrides and flags")
+    command("train", "run an experiment, a sweep or a search; takes Hydra's overrides and flags")
     command("pretrain", "make the matcher's weights; takes Hydra's overrides and flags")
 
     report = command("report", "write one HTML page, with figures and tables, from finished runs")
@@ -152,7 +171,7 @@ def build_parser() -> argparse.ArgumentParser:
     predictions = command("import-predictions", "score your predictions for an exported split, and store them as runs")
     predictions.add_argument("file", type=Path, metavar="PREDICTIONS.csv")
     predictions.add_argument("--name", required=True, help="what reports call your method")
-    predictions.add_argument("--seconds", type=float, help="how long one fit took")
+    predictions.add_argument("--seconds", type=_between(float, 0, 1e9), help="how long one fit took")
     predictions.add_argument("--encoding", help="of a file that is neither Unicode nor Windows' own")
     for external in (export, predictions):
         external.add_argument("inputs", nargs="*", metavar="KEY=VALUE", help="data, task and split, as for `train`")
@@ -181,6 +200,9 @@ def _dispatch(arguments: list[str]) -> None:
 def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for names that the terminal cannot show
+    notes = logging.getLogger("cwtloc")
+    notes.addHandler(handler := logging.StreamHandler())  # to standard error, so that results can be piped
+    notes.propagate = False
     try:
         _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except BrokenPipeError:  # as in `cwtloc predict … | head`
@@ -192,3 +214,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        notes.removeHandler(handler)
+        notes.propagate = True

@@ -2,26 +2,28 @@
 
 import time
 from pathlib import Path
+from typing import Any
 
-from omegaconf import DictConfig
-
-from cwtloc.research.config.settings import create, resolved
-from cwtloc.research.launch import launch
-from cwtloc.research.runs.identity import code_digest
+from cwtloc.research.config.settings import create, resolved, written
+from cwtloc.research.launch import Command
+from cwtloc.research.runs.identity import digest
+from cwtloc.research.runs.sources import module_hashes
 
 
 def run(arguments: list[str]) -> None:
-    launch("cwtloc pretrain", "pretrain", job, arguments)
+    command = Command("cwtloc pretrain", "pretrain", arguments)
+    if not command.shows():
+        command.run(_job)
 
 
-def job(config: DictConfig) -> None:
+def _job(config: Any, hydra: Any, folder: Path) -> None:
     from cwtloc.pretraining.pretrain import pretrain
 
-    settings, started = resolved(config), time.perf_counter()
-    folder, output = Path(settings["runs_dir"]), Path(settings["output"])
+    settings, started = resolved(written(config)), time.perf_counter()
+    output, code = Path(settings["output"]), digest(module_hashes(["cwtloc.pretraining.store"]))
     losses = pretrain(
         output,
-        episodes_dir=Path(settings["episodes_dir"] or folder / f"episodes-{code_digest({})}"),
+        episodes_dir=Path(settings["episodes_dir"] or folder / f"episodes-{code}"),
         curves_dir=folder / "curves",
         make_network=create(settings, "network", partial=True),
         optimizer=create(settings, "optimizer", partial=True),

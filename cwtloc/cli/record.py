@@ -6,7 +6,7 @@ import shlex
 import sys
 
 from cwtloc.cli.scanning import device_name, place_labels
-from cwtloc.errors import UserError, require_count
+from cwtloc.errors import UserError
 from cwtloc.scanning.fresh import fresh_scans
 from cwtloc.scanning.recording import SurveyLog
 from cwtloc.scanning.systems import system_scanner
@@ -16,7 +16,6 @@ PATIENCE_S = 150  # Android may allow only four scans in two minutes
 
 
 def run(options: argparse.Namespace) -> None:
-    require_count("--scans", options.scans)
     survey = SurveyLog(options.output)
     if not (room := survey.spelling(" ".join(options.room))):
         raise UserError("The room has no name: write `cwtloc record kitchen`.")

@@ -20,7 +20,8 @@ def run(options: argparse.Namespace) -> None:
         comparisons, warnings = comparisons + findings, warnings + gaps
     tell(*warnings, *(f"{case.title}: {note}" for case in cases for note in case.notes))
     for finding in comparisons:
-        print(f"{finding.case.title}: “{finding.claim}” is {finding.verdict}, {finding.in_words}")
+        doubt = ", but undecided after allowing for the other surveys" * (finding.verdict != finding.corrected_verdict)
+        print(f"{finding.case.title}: “{finding.claim}” is {finding.verdict}, {finding.in_words}{doubt}")
         for pool in (finding.first, finding.second):
             print(f"  {pool.name}: {score_in_words(finding.case, pool)}; {pool.budget()}")
     overview = Overview.of(cases)

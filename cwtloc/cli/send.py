@@ -8,7 +8,7 @@ import time
 import platformdirs
 
 from cwtloc.cli.scanning import device_name, in_words, place_labels
-from cwtloc.errors import UserError, require_count, require_number
+from cwtloc.errors import UserError
 from cwtloc.scanning.fresh import PAUSE_S, fresh_scans
 from cwtloc.scanning.sending import Sender
 from cwtloc.scanning.systems import system_scanner
@@ -17,9 +17,6 @@ from cwtloc.text import counted, printable, tell
 
 
 def run(options: argparse.Namespace) -> None:
-    require_number("--every", options.every, least=0, most=86_400)
-    if options.scans is not None:
-        require_count("--scans", options.scans)
     place, room = place_labels(options), " ".join((options.room or "").split())
     if not room and (place or options.room is not None):
         raise UserError("Labelled scans need a room: add --room NAME.")

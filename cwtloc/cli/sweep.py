@@ -1,57 +1,41 @@
-"""What became of each job, gathered at the end of a run or a sweep."""
+"""What a sweep prints when it ends."""
 
-import json
-import shutil
 import sys
-import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypedDict
 
-from hydra.core.utils import JobReturn
-from hydra.experimental.callback import Callback
-from omegaconf import DictConfig
-
-
-class JobResult(TypedDict):
-    folder: str
-    overrides: str
-    error: str | None
+from cwtloc.errors import UserError
+from cwtloc.research.comparison.cases import cases_of, ranking_text
+from cwtloc.research.outcomes import Outcome, Outcomes
+from cwtloc.research.runs.record import Run
 
 
-class Summary(Callback):
-    """Prints a sweep's comparison and its failures, and sets the exit status.
+@contextmanager
+def summarise(outcomes: Outcomes, folder: Path) -> Iterator[None]:
+    """Print the comparison and the failures, and set the exit status, even if a killed job ends the sweep."""
+    problems = []
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:  # each launcher has its own for a job that was killed
+        problems.append(f"The launcher stopped: {type(error).__name__}: {str(error).strip().partition(chr(10))[0]}")
+    finally:
+        jobs = outcomes.take_all()
+    finished = [job for job in jobs if not job.error]
+    runs = [run for run in map(Run.load, sorted({Path(job.folder) for job in finished})) if not run.record.debugging]
+    for case in cases_of(runs):
+        print(f"\n{ranking_text(case)}")
+    if failures := [f"  {job.overrides}: {job.error}" for job in jobs if job.error]:
+        problems += [f"{len(failures)} of {len(jobs)} jobs failed:", *failures]
+    if problems := problems + list(_never_used(finished)):
+        sys.exit("\n".join(["", *problems]))
+    if runs:
+        print(f"\nFor figures and intervals: cwtloc report {folder}")
 
-    Jobs may run in other processes or on other machines, so each leaves a file in the sweep's folder.
-    """
 
-    def __init__(self) -> None:
-        self.name = f".jobs-{uuid.uuid4().hex[:8]}"
-        self.mailbox: Path | None = None
-
-    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        self.mailbox = Path(config.hydra.sweep.dir).resolve() / self.name
-
-    def on_job_end(self, config: DictConfig, job_return: JobReturn, **kwargs: Any) -> None:
-        if self.mailbox is not None:
-            self.mailbox.mkdir(parents=True, exist_ok=True)
-            (self.mailbox / f"{config.hydra.job.num:06}.json").write_text(json.dumps(job_return.return_value))
-
-    def on_run_end(self, config: DictConfig, **kwargs: Any) -> None:
-        if error := kwargs["job_return"].return_value["error"]:
-            sys.exit(f"Error: {error}")
-
-    def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
-        from cwtloc.research.comparison.cases import cases_of, ranking_text
-        from cwtloc.research.runs.record import Run
-
-        assert self.mailbox is not None
-        results: list[JobResult] = [json.loads(path.read_bytes()) for path in sorted(self.mailbox.iterdir())]
-        shutil.rmtree(self.mailbox)
-        failures = [f"  {result['overrides']}: {result['error']}" for result in results if result["error"]]
-        try:
-            for case in cases_of([Run.load(Path(result["folder"])) for result in results if not result["error"]]):
-                print(f"\n{ranking_text(case)}")
-        finally:
-            if failures:
-                sys.exit("\n".join([f"\n{len(failures)} of {len(results)} jobs failed:", *failures]))
-        print(f"\nFor figures and intervals: cwtloc report {config.hydra.sweep.dir}")
+def _never_used(jobs: list[Outcome]) -> Iterator[str]:
+    for key, reason in jobs[0].unused.items() if jobs else ():
+        if all(key in job.unused for job in jobs):
+            yield f"{key} had no effect on any job, since {reason}: remove it."

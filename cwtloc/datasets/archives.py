@@ -20,6 +20,7 @@ from tqdm import tqdm
 from cwtloc import __version__
 from cwtloc.errors import UserError
 from cwtloc.files import atomic_path
+from cwtloc.text import tell
 
 TIMEOUT_S = 30
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
@@ -112,7 +113,7 @@ class Archive:
 
     def _download(self, path: Path) -> None:
         if self.large_size:
-            print(f"Downloading {self.large_size} from {self.url} to {path}; Ctrl-C stops it.", file=sys.stderr)
+            tell(f"Downloading {self.large_size} from {self.url} to {path}; Ctrl-C stops it.")
         # Zenodo refuses some libraries' own User-Agent.
         request = urllib.request.Request(self.url, headers={"User-Agent": f"cwtloc/{__version__}"})
         with atomic_path(path) as scratch, urllib.request.urlopen(request, timeout=TIMEOUT_S) as reply:

@@ -50,6 +50,14 @@ def uji_block() -> Case:
     return where(block, "device == '14'"), where(block, "device == '13'")
 
 
+@lru_cache(maxsize=1)
+def uji_building() -> Survey:
+    """For searches: one phone's scans of that building to learn from, and the other's to validate on."""
+    first, second = (survey.take(slice(None, None, 2)) for survey in uji_block())
+    part = np.where(np.arange(len(second)) % 10, "validation", "test")  # a run needs a test set, which goes unused
+    return replace(merge([first, replace(second, labels=second.labels.assign(part=part))]), name="uji, one building")
+
+
 def few_scans_uci(scans: int, draw: int) -> Case:
     survey = first_of_each_room(public.uci(), 375)  # the rest is its test set
     position = survey.labels.groupby("room").cumcount().to_numpy()

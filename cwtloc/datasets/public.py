@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, Annotated, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
+from cwtloc.checks import checked
 from cwtloc.datasets.archives import Archive
-from cwtloc.errors import UserError, require_choice, require_count
 from cwtloc.readers.formats import read_content
 from cwtloc.readers.options import ReadOptions
 from cwtloc.readers.rows import NoScansError
@@ -73,6 +74,7 @@ DSI = Archive(
 
 TAMPERE_FLOOR_HEIGHT_M = 3.7
 LIBRARY_MONTHS = range(1, 26)
+Month = Annotated[int, Field(ge=LIBRARY_MONTHS[0], le=LIBRARY_MONTHS[-1])]
 
 
 def _survey(name: str, readings: pd.DataFrame, unheard: float, labels: dict[str, object]) -> Survey:
@@ -176,20 +178,26 @@ def _library_visits(wanted: str) -> Survey:
 
 
 @lru_cache(maxsize=1)
-def library(month: int = 1, test_month: int | None = None) -> Survey:
+@checked
+def library(month: Month = 1, test_month: Month | None = None) -> Survey:
     """UJI Library: one month's training visits, and the test visits of that or another month."""
     test_month = month if test_month is None else test_month
-    if month not in LIBRARY_MONTHS or test_month not in LIBRARY_MONTHS:
-        raise UserError("The library survey has months 1 to 25: set data.month and data.test_month to those.")
     name = "library" if (month, test_month) == (1, 1) else f"library, month {month} to {test_month}"
     return replace(_library_visits(f"{month:02}/trn|{test_month:02}/tst"), name=name)
 
 
+@lru_cache(maxsize=1)
+def library_months() -> Survey:
+    """Month 1's training visits, and of every month's test visits the first of the six scans at each stop."""
+    test = _library_visits(r"\d\d/tst").take(slice(None, None, 6))
+    test = replace(test, labels=test.labels.assign(month=test.labels["visit"].str[:2].astype(int)))
+    return replace(merge([_library_visits("01/trn"), test]), name="library, 25 months")
+
+
 @lru_cache(maxsize=2)
-def library_small(floor: int = 3, access_points: int = 31) -> Survey:
+@checked
+def library_small(floor: Literal[3, 5] = 3, access_points: Annotated[int, Field(ge=2)] = 31) -> Survey:
     """A part of the library of the paper's size: 15 points, 31 APs, 15 visits. Floor 5 is for tuning."""
-    require_choice("data.floor", str(floor), ("3", "5"))
-    require_count("data.access_points", access_points, least=2)
     survey = _library_visits("01/trn")
     survey = survey.take((survey.labels["floor"] == str(floor)).to_numpy())
     survey = survey.take(survey.groups("x", "y") < 15)

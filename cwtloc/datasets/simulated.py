@@ -1,11 +1,11 @@
 """A simulated survey of the paper's site: five offices along a corridor, and 31 APs."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from cwtloc.errors import require_choice, require_count
+from cwtloc.checks import Seed, checked
 from cwtloc.survey.survey import Survey
 
 ROOMS = 5
@@ -86,14 +86,13 @@ class Site:
         }
 
 
-def simulate(shape: str = "points", seed: int = 0) -> Survey:
+@checked
+def simulate(shape: Literal["rooms", "points"] = "points", seed: Seed = 0) -> Survey:
     """The simulated survey in one of the paper's two shapes.
 
     `rooms` is 15 points a room with 3 scans each, taken on different visits: 225 scans.
     `points` is 3 neighbouring points a room with 25 scans on each of 8 visits: 3,000 scans.
     """
-    require_choice("data.shape", shape, ("rooms", "points"))
-    require_count("data.seed", seed, least=0)
     site = Site(seed)
     points = site.reference_points()
     if shape == "rooms":

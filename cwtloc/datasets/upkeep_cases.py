@@ -7,13 +7,15 @@ a new survey. Renamed APs, the board, the commute and the hotspot are simulated 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
+from cwtloc.checks import checked
 from cwtloc.datasets import public
 from cwtloc.datasets.hard_cases import library_training, where, with_rssi
-from cwtloc.errors import require_choice, require_count
 from cwtloc.survey.survey import Survey, merge
 
 SCANS_A_MONTH = 500
@@ -85,10 +87,11 @@ TITLES = {
 
 
 @lru_cache(maxsize=1)
-def upkeep_case(case: str, month: int = 25) -> Survey:
+@checked
+def upkeep_case(
+    case: Literal["real", "renamed", "desk", "board", "commute", "hotspot"], month: Annotated[int, Field(ge=3)] = 25
+) -> Survey:
     """Scored on the test scans of `month`. The lopsided cases have only the month before as their recent scans."""
-    require_choice("data.case", case, TITLES)
-    require_count("data.month", month, least=3)
 
     def heard_in(survey: Survey, when: int) -> Survey:
         return _renamed(survey, when) if case == "renamed" else survey

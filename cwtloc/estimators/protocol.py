@@ -27,12 +27,12 @@ class Examples:
     """What an estimator learns from.
 
     Attributes:
-        survey: The training scans. Its label `is_copy` marks the augmented copies that follow them.
+        survey: The training scans. Under a leaky split, the label `is_copy` marks the noisy copies among them.
         place_of_scan: (scans,) a row of `site.places` for each.
         validation: Held-out scans to choose settings on. There may be none.
         cost: From (validation scans, places) probabilities to the mean cost of their answers.
         provisional: This fit only serves validation, and another on all the scans follows.
-        logger: A Lightning logger for training curves, if the run keeps them.
+        logger: The run's Lightning logger, or a list if it has several, for training curves.
     """
 
     site: Site
@@ -51,11 +51,20 @@ class Examples:
 
 @dataclass(frozen=True)
 class Effort:
-    """What fitting took: gradient steps, their batch size, and the numbers that they set."""
+    """What fitting took: gradient steps, their batch size, and the numbers that they set.
+
+    Attributes:
+        examples: The scans and their augmented copies, if it made any.
+        converged: Whether early stopping ended the training, and not a limit. None without early stopping.
+    """
 
     steps: int = 0
     batch_size: int = 0
     parameters: int = 0
+    examples: int = 0
+    epochs: int = 0
+    converged: bool | None = None
+    diverged: bool = False
 
 
 class Fitted(ABC):

@@ -4,17 +4,18 @@ import math
 from typing import Any
 
 import torch
+from pydantic import NonNegativeInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cwtloc.errors import require_count
-from cwtloc.features.scaling import Scaling
+from cwtloc.checks import checked
+from cwtloc.features.scaling import Scaling, ScalingKind
 from cwtloc.features.scalogram import Scalogram
 
 
-def padded_rectangle(num_access_points: int, dummies: int = 9) -> tuple[int, int]:
+@checked
+def padded_rectangle(num_access_points: int, dummies: NonNegativeInt = 9) -> tuple[int, int]:
     """The smallest full rectangle, at most twice as wide as high, for the APs and dummy values."""
-    require_count("features.dummies", dummies, least=0)
     cells = num_access_points + dummies
     while True:
         height = max(side for side in range(1, math.isqrt(cells) + 1) if cells % side == 0)
@@ -23,10 +24,11 @@ def padded_rectangle(num_access_points: int, dummies: int = 9) -> tuple[int, int
         cells += 1
 
 
+@checked
 class RawSignal(nn.Module):
     """The normalised readings themselves, as an image one pixel high."""
 
-    def __init__(self, num_access_points: int, scaling: str = "none") -> None:
+    def __init__(self, num_access_points: int, scaling: ScalingKind = "none") -> None:
         super().__init__()
         self.scaling = Scaling(scaling, 1, num_access_points)
 
@@ -66,12 +68,13 @@ class PaddedScalogram(PaddedImage):
         return self.scalogram(self.pad(signal))
 
 
+@checked
 class PaddedFFT(PaddedImage):
     """The padded vector's Fourier magnitudes, in the same rectangle."""
 
     basis: Tensor
 
-    def __init__(self, num_access_points: int, dummies: int = 9, scaling: str = "none") -> None:
+    def __init__(self, num_access_points: int, dummies: int = 9, scaling: ScalingKind = "standard") -> None:
         super().__init__(num_access_points, dummies)
         self.scaling = Scaling(scaling, *self.shape)
         # As two real matrices, because complex FFTs do not export.

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from cwtloc.checks import checked
 from cwtloc.wavelets import CWT, Wavelet, centre_frequencies
 
 PRESENT = 0.09  # of the squared strength: about −87 dBm
@@ -38,6 +39,7 @@ class SignalViews(nn.Module):
         return torch.stack([signal, relative, presence, *bands], dim=1)[:, :, None]
 
 
+@checked
 class WaveletChannels(SignalViews):
     """The views, followed by the unscaled real part, imaginary part and magnitude of a few filters.
 

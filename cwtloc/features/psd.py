@@ -3,14 +3,17 @@
 import math
 
 import torch
+from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cwtloc.errors import require_count
+from cwtloc.checks import checked
 from cwtloc.features.scaling import FIT_BATCH, LOG_FLOOR
 from cwtloc.wavelets import CWT, Wavelet, centre_frequencies
+from cwtloc.wavelets.bank import Padding
 
 
+@checked
 class PSD(nn.Module):
     """Squared CWT magnitudes, averaged in windows of APs, then whitened principal components.
 
@@ -25,19 +28,17 @@ class PSD(nn.Module):
         self,
         num_access_points: int,
         wavelet: Wavelet,
-        voices: float = 10,
+        voices: float = 3,
         rows: int | None = None,
-        window: int = 4,
-        max_windows: int = 32,
-        components: int = 16,
+        window: PositiveInt = 1,
+        max_windows: PositiveInt = 128,
+        components: PositiveInt = 16,
         decibels: bool = False,
-        octaves: float | None = None,
+        octaves: float | None = 4,
         highest_frequency: float | None = None,
-        padding: str = "reflect",
+        padding: Padding = "zero",
     ) -> None:
         super().__init__()
-        for name, value in (("window", window), ("max_windows", max_windows), ("components", components)):
-            require_count(f"features.{name}", value)
         frequencies = centre_frequencies(num_access_points, voices, rows, octaves, highest_frequency)
         self.cwt, self.decibels = CWT(wavelet, num_access_points, frequencies, padding), decibels
         window = max(window, math.ceil(num_access_points / max_windows))

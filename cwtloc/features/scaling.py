@@ -1,13 +1,12 @@
 """How a feature's values are scaled before a network sees them."""
 
 from collections.abc import Callable
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
-from cwtloc.errors import require_choice
-
-SCALINGS = ("max", "none", "standard", "log")
+ScalingKind = Literal["max", "none", "standard", "log"]
 FIT_BATCH = 256
 FIT_SCANS = 4096
 LEAST = 1e-3  # keeps the rounding noise of a flat signal from being blown up
@@ -26,9 +25,8 @@ class Scaling(nn.Module):
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, kind: str, rows: int, columns: int) -> None:
+    def __init__(self, kind: ScalingKind, rows: int, columns: int) -> None:
         super().__init__()
-        require_choice("features.scaling", kind, SCALINGS)
         self.kind, self.learns = kind, kind in ("standard", "log")
         self.register_buffer("mean", torch.zeros(rows, columns), persistent=self.learns)
         self.register_buffer("spread", torch.ones(rows, 1), persistent=self.learns)

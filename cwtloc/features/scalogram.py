@@ -3,17 +3,21 @@
 import numpy as np
 import torch
 from matplotlib import colormaps
+from pydantic import PositiveInt
 from torch import Tensor, nn
 from torchvision.transforms.v2.functional import resize
 
-from cwtloc.errors import UserError, require_count
-from cwtloc.features.scaling import Scaling
+from cwtloc.checks import checked
+from cwtloc.errors import UserError
+from cwtloc.features.scaling import Scaling, ScalingKind
 from cwtloc.wavelets import CWT, Wavelet, centre_frequencies
+from cwtloc.wavelets.bank import Padding
 
 COLOUR_KNOTS = 17
 COLOURED_SPREADS = 8  # the range of a standardised image that the colour map covers
 
 
+@checked
 class Scalogram(nn.Module):
     """CWT magnitudes, shrunk to a bounded size and scaled. Shrinking the width blurs which AP is which."""
 
@@ -25,19 +29,17 @@ class Scalogram(nn.Module):
         self,
         num_access_points: int,
         wavelet: Wavelet,
-        voices: float = 10,
+        voices: float = 4,
         rows: int | None = None,
-        max_height: int = 24,
-        max_width: int = 128,
+        max_height: PositiveInt = 24,
+        max_width: PositiveInt = 1024,
         colormap: str | None = None,
-        scaling: str = "max",
-        octaves: float | None = None,
+        scaling: ScalingKind = "standard",
+        octaves: float | None = 2,
         highest_frequency: float | None = None,
-        padding: str = "reflect",
+        padding: Padding = "zero",
     ) -> None:
         super().__init__()
-        require_count("features.max_height", max_height)
-        require_count("features.max_width", max_width)
         frequencies = centre_frequencies(num_access_points, voices, rows, octaves, highest_frequency)
         self.cwt = CWT(wavelet, num_access_points, frequencies, padding)
         self.scaling = Scaling(scaling, min(self.cwt.rows, max_height), min(num_access_points, max_width))

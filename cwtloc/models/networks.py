@@ -1,15 +1,19 @@
 """The networks. Each takes any feature: images are flattened, and vectors folded into images."""
 
 import math
+from typing import Annotated
 
 import torch
+from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 from torchvision.models import resnet18
 
-from cwtloc.errors import require_count, require_number
+from cwtloc.checks import checked
+from cwtloc.models.base import Network
 
 LAYERS_PER_BLOCK = 4  # convolution, batch norm, ReLU, pooling
 HEAD_LAYERS = 3  # dropout, dense, softmax
+Dropout = Annotated[float, Field(ge=0, lt=1)]
 
 
 def image_shape(input_shape: tuple[int, ...]) -> tuple[int, int, int]:
@@ -21,14 +25,15 @@ def image_shape(input_shape: tuple[int, ...]) -> tuple[int, int, int]:
     return channels, height, width
 
 
-class CNN(nn.Sequential):
+@checked
+class CNN(Network, nn.Sequential):
     """The paper's CNN.
 
     Args:
         depth: Layers in all, counting each operation. 15 is three convolution blocks and a head;
             what is left over after whole blocks becomes a hidden dense layer.
         width: Channels of the first block, doubling up to four times as many.
-        dense_layers: Dense layers in the head. Table 3, read literally, has 15.
+        dense_layers: Dense layers in the head. The paper's Table 3 says 15.
         pool_width: Pool along the AP axis too, as a CNN for photographs does. That blurs which AP is which.
     """
 
@@ -36,17 +41,13 @@ class CNN(nn.Sequential):
         self,
         input_shape: tuple[int, ...],
         num_places: int,
-        depth: int = 15,
-        width: int = 16,
-        dense_layers: int = 1,
-        hidden: int = 128,
-        dropout: float = 0.2,
+        depth: Annotated[int, Field(ge=LAYERS_PER_BLOCK + HEAD_LAYERS)] = 10,
+        width: PositiveInt = 8,
+        dense_layers: PositiveInt = 1,
+        hidden: PositiveInt = 128,
+        dropout: Dropout = 0.2,
         pool_width: bool = True,
     ) -> None:
-        require_count("model.depth", depth, least=LAYERS_PER_BLOCK + HEAD_LAYERS)
-        for name, value in (("width", width), ("dense_layers", dense_layers), ("hidden", hidden)):
-            require_count(f"model.{name}", value)
-        require_number("model.dropout", dropout, least=0, most=0.95)
         channels, height, length = image_shape(input_shape)
         layers: list[nn.Module] = [nn.Flatten(), nn.Unflatten(1, (channels, height, length))]
         blocks, left_over = divmod(depth - HEAD_LAYERS, LAYERS_PER_BLOCK)
@@ -57,8 +58,9 @@ class CNN(nn.Sequential):
             layers += [
                 nn.Conv2d(channels, wider, 3, padding=1, bias=False),
                 nn.BatchNorm2d(wider),
-                nn.ReLU(inplace=True),
-                nn.MaxPool2d(pool, ceil_mode=True),
+                # Pooling before the ReLU gives the same values, with less to rectify.
+                nn.MaxPool2d(pool, ceil_mode=True) if pool != (1, 1) else nn.Identity(),
+                nn.ReLU(),
             ]
             channels, height, length = wider, math.ceil(height / pool[0]), math.ceil(length / pool[1])
         layers.append(nn.Flatten())
@@ -70,17 +72,17 @@ class CNN(nn.Sequential):
         self.to(memory_format=torch.channels_last)  # pooling is far quicker so
 
 
-class ANN(nn.Sequential):
+@checked
+class ANN(Network, nn.Sequential):
     """The paper's feed-forward network: one hidden layer."""
 
-    def __init__(self, input_shape: tuple[int, ...], num_places: int, hidden: int = 2500) -> None:
-        require_count("model.hidden", hidden)
+    def __init__(self, input_shape: tuple[int, ...], num_places: int, hidden: PositiveInt = 2500) -> None:
         super().__init__(
             nn.Flatten(), nn.Linear(math.prod(input_shape), hidden), nn.ReLU(), nn.Linear(hidden, num_places)
         )
 
 
-class ResNet18(nn.Sequential):
+class ResNet18(Network, nn.Sequential):
     """torchvision's ResNet-18, from random weights."""
 
     def __init__(self, input_shape: tuple[int, ...], num_places: int) -> None:
@@ -90,7 +92,8 @@ class ResNet18(nn.Sequential):
         super().__init__(nn.Flatten(), nn.Unflatten(1, shape), network)
 
 
-class MLP(nn.Module):
+@checked
+class MLP(Network):
     """Dense layers with no pooling, since position along the AP axis is an AP's identity.
 
     The first `plain_channels` of the feature go in as they are. Any others are first mixed down to
@@ -101,17 +104,13 @@ class MLP(nn.Module):
         self,
         input_shape: tuple[int, ...],
         num_places: int,
-        hidden: int = 320,
-        layers: int = 2,
-        dropout: float = 0.2,
-        plain_channels: int = 8,
-        mixed_channels: int = 2,
+        hidden: PositiveInt = 320,
+        layers: PositiveInt = 2,
+        dropout: Dropout = 0.2,
+        plain_channels: NonNegativeInt = 8,
+        mixed_channels: PositiveInt = 2,
     ) -> None:
         super().__init__()
-        for name, value in (("hidden", hidden), ("layers", layers), ("mixed_channels", mixed_channels)):
-            require_count(f"model.{name}", value)
-        require_count("model.plain_channels", plain_channels, least=0)
-        require_number("model.dropout", dropout, least=0, most=0.95)
         self.channels, height, length = image_shape(input_shape)
         self.plain = min(plain_channels, self.channels)
         self.mix = nn.Linear(self.channels, mixed_channels) if self.channels > self.plain else None

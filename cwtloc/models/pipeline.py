@@ -2,27 +2,20 @@
 
 import copy
 import math
-import random
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
+from pydantic import NonNegativeFloat
 from torch import Tensor, nn
 
-from cwtloc.errors import require_number
-from cwtloc.estimators.protocol import Effort, Fitted
+from cwtloc.checks import checked
+from cwtloc.estimators.protocol import Effort, Fitted, Site
+from cwtloc.features.extractor import Extractor
 from cwtloc.graphs import Graph, Value, Values
 from cwtloc.runtime import Arrays
-
-SCANS_PER_BATCH = 256
-
-
-def seed_everything(seed: int) -> None:
-    """Users' own modules may draw from any of these."""
-    random.seed(seed)
-    np.random.seed(seed)
-    torch.manual_seed(seed)
 
 
 class Scorer(nn.Module):
@@ -33,10 +26,6 @@ class Scorer(nn.Module):
     def __init__(self, num_access_points: int) -> None:
         super().__init__()
         self.register_buffer("ceiling", torch.zeros(num_access_points))
-
-    @property
-    def device(self) -> torch.device:
-        return self.ceiling.device
 
     def limit(self, rssi: Tensor, headroom_db: float | None) -> None:
         """From now on, cap each AP this far above its strongest of (scans, access_points) training readings."""
@@ -54,6 +43,18 @@ class Scorer(nn.Module):
         self.load_state_dict({name: torch.tensor(values) for name, values in state.items()})
 
 
+class Pipeline(Scorer):
+    """Features and a classifier."""
+
+    def __init__(self, extractor: Extractor, network: nn.Module) -> None:
+        super().__init__(extractor.num_access_points)
+        self.extractor, self.network = extractor, network
+
+    def forward(self, rssi: Tensor) -> dict[str, Tensor]:
+        return {"probabilities": self.network(self.extractor(self.capped(rssi))).softmax(dim=1)}
+
+
+@checked
 @dataclass(frozen=True)
 class Recipe:
     """The config groups that make a `Pipeline`.
@@ -64,44 +65,16 @@ class Recipe:
 
     normalise: nn.Module
     features: Callable[..., nn.Module]
-    model: Callable[..., nn.Module]
-    headroom_db: float | None = None
+    model: Callable[..., Any]
+    augment: Any = None
+    headroom_db: NonNegativeFloat | None = None
 
-    def __post_init__(self) -> None:
-        if self.headroom_db is not None:
-            require_number("headroom_db", self.headroom_db, least=0)
+    def extractor(self, site: Site) -> Extractor:
+        return Extractor(self.normalise, self.features, len(site.access_points))
 
-
-class Pipeline(Scorer):
-    """Normalisation, features and a classifier."""
-
-    def __init__(self, recipe: Recipe, num_access_points: int, num_classes: int) -> None:
-        super().__init__(num_access_points)
-        self.normalise = recipe.normalise
-        self.features = recipe.features(num_access_points=num_access_points)
-        with torch.no_grad():
-            self.feature_shape = tuple(self.features.eval()(torch.zeros(2, num_access_points)).shape[1:])
-        self.network = recipe.model(input_shape=self.feature_shape, num_places=num_classes)
-
-    def featurise(self, rssi: Tensor) -> Tensor:
-        """(batch, access_points) dBm, NaN where unheard, to (batch, *feature_shape)."""
-        return self.features(self.normalise(rssi))
-
-    def fit_features(self, rssi: Tensor) -> None:
-        if fit := getattr(self.features, "fit", None):
-            fit(self.normalise(rssi))
-
-    @torch.no_grad()
-    def features_of(self, rssi: Tensor) -> Tensor:
-        """All the scans' features at once, for when they are known to fit in memory."""
-        features = rssi.new_empty(len(rssi), *self.feature_shape)
-        for part, out in zip(rssi.split(SCANS_PER_BATCH), features.split(SCANS_PER_BATCH), strict=True):
-            if len(part):
-                out.copy_(self.featurise(part))
-        return features
-
-    def forward(self, rssi: Tensor) -> dict[str, Tensor]:
-        return {"probabilities": self.network(self.featurise(self.capped(rssi))).softmax(dim=1)}
+    def pipeline(self, site: Site, num_classes: int | None = None) -> Pipeline:
+        extractor = self.extractor(site)
+        return Pipeline(extractor, self.model(input_shape=extractor.shape, num_places=num_classes or len(site.places)))
 
 
 class FittedModule(Fitted):

@@ -15,7 +15,7 @@ from cwtloc.pretraining.disturbance import disturbed
 from cwtloc.pretraining.evidence import Cells, SiteFacts
 from cwtloc.pretraining.network import Match, MatcherNetwork
 from cwtloc.runtime import Arrays
-from cwtloc.training.datamodule import Batches
+from cwtloc.training.batches import Batches
 
 OTHER_FLOOR_M = 8.0
 WARM_UP_SHARE = 0.08
@@ -102,10 +102,10 @@ class EpisodeDataModule(pl.LightningDataModule):
         }
 
     def train_dataloader(self) -> Batches[Batch]:
-        return Batches(self._training_batch, self.round_steps)
+        return Batches(lambda: map(self._training_batch, range(self.round_steps)), self.round_steps)
 
     def val_dataloader(self) -> Batches[Batch]:
         def batch(number: int) -> Batch:
             return {name: torch.tensor(values) for name, values in self.validation[number].items()}
 
-        return Batches(batch, len(self.validation))
+        return Batches(lambda: map(batch, range(len(self.validation))), len(self.validation))

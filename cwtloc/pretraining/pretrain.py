@@ -1,54 +1,55 @@
 """Pretraining from end to end: episodes, training, and the weights file."""
 
 import json
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import onnx
+import pytorch_lightning as pl
 import torch
+from pydantic import NonNegativeInt, PositiveInt
 from pytorch_lightning.loggers import CSVLogger
 
-from cwtloc.errors import UserError, require_choice, require_count
+from cwtloc.checks import Seed, checked
+from cwtloc.errors import UserError
 from cwtloc.estimators.matcher.retrieval import EVIDENCE
 from cwtloc.estimators.matcher.weights import METADATA_KEY
 from cwtloc.files import atomic_path
-from cwtloc.models.pipeline import seed_everything
 from cwtloc.models.tracing import trace
 from cwtloc.pretraining.module import EpisodeDataModule, MatcherPretraining
 from cwtloc.pretraining.network import MatcherNetwork
 from cwtloc.pretraining.sites import CREDITS, SITES
 from cwtloc.pretraining.store import episode_parts
 from cwtloc.runtime import Arrays, open_session
-from cwtloc.training.progress import Progress
-from cwtloc.training.trainer import TrainerFactory, new_trainer, train
+from cwtloc.training.trainer import new_trainer, run_fit
 
 ROUNDS = 10
 VALIDATION_STRIDE = 5
 
 
+@checked
 def pretrain(
     output: Path,
-    episodes: Mapping[str, int],
+    episodes: Mapping[str, NonNegativeInt],
     leave_out: Sequence[str],
     episodes_dir: Path,
-    workers: int,
+    workers: PositiveInt,
     make_network: Callable[[], MatcherNetwork],
     optimizer: Callable[..., torch.optim.Optimizer],
-    make_trainer: TrainerFactory,
-    steps: int,
-    batch_size: int,
-    seed: int,
+    make_trainer: Callable[..., pl.Trainer],
+    steps: PositiveInt,
+    batch_size: PositiveInt,
+    seed: Seed,
     curves_dir: Path,
 ) -> dict[str, float]:
     """Train on every site but those left out, and write the weights. Returns the last logged losses.
 
     `val/loss` is on the left-out sites' episodes. Nothing is chosen by it.
     """
-    for site in (*episodes, *leave_out):
-        require_choice("each site in episodes and leave_out", site, SITES)
-    for name, count in (("steps", steps), ("batch_size", batch_size), ("workers", workers)):
-        require_count(name, count)
+    if unknown := {*episodes, *leave_out} - set(SITES):
+        raise UserError(f"There is no site called {min(unknown)!r}: choose among {', '.join(SITES)}.")
     sites = [site for site, count in episodes.items() if count and site not in leave_out]
     if not sites:
         raise UserError("No site is left to train on: leave fewer out.")
@@ -59,11 +60,17 @@ def pretrain(
         for site in leave_out
         for part in parts.get(site, [])[:6]
     ]
-    seed_everything(seed)
+    pl.seed_everything(seed, verbose=False)
     module = MatcherPretraining(make_network(), optimizer, steps)
     logger = CSVLogger(curves_dir, name=output.stem)
-    trainer = new_trainer(make_trainer, steps, logger, [Progress("Pretraining")], validate=bool(validation))
-    train(trainer, module, EpisodeDataModule(training, validation, batch_size, -(-steps // ROUNDS)))
+    trainer = new_trainer(
+        make_trainer,
+        max_steps=steps,
+        logger=logger,
+        limit_val_batches=None if validation else 0,
+        enable_progress_bar=sys.stdout.isatty(),
+    )
+    run_fit(trainer, module, EpisodeDataModule(training, validation, batch_size, -(-steps // ROUNDS)))
     about = {"trained_on": {site: CREDITS[site] for site in sites}, "steps": steps, "seed": seed}
     _write_weights(module.network.cpu().eval(), training[0], about, output)
     return {name: float(value) for name, value in trainer.callback_metrics.items()}

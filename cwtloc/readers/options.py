@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any, Self
 
-from cwtloc.errors import UserError, require_choice
+from cwtloc.errors import UserError
 from cwtloc.survey.identifiers import canonical_identifier, split_mac
 from cwtloc.survey.scan import TO_DBM
 from cwtloc.survey.units import DEGREES, parse_unit
@@ -62,7 +62,8 @@ class ReadOptions:
             raise UserError(f"There is no reading option {min(unknown)!r}: choose among {', '.join(USER_OPTIONS)}.")
         given = {name: value for name, value in given.items() if value is not None}
         for name in given.keys() & CHOICES:
-            require_choice(name, given[name], CHOICES[name])
+            if given[name] not in CHOICES[name]:
+                raise UserError(f"{name} is {given[name]!r}: choose one of {', '.join(CHOICES[name])}.")
         for name in given.keys() & {"exclude", "sheet"}:
             given[name] = tuple(map(str, [given[name]] if isinstance(given[name], str | int) else given[name]))
         columns = {

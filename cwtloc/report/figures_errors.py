@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from cwtloc.report.figures_scores import bar_figures
 from cwtloc.report.selection import Selection
-from cwtloc.report.style import COLOURS, labels, line_style, panels
+from cwtloc.report.style import COLOURS, add_legend, line_style, panels
 from cwtloc.research.comparison.cases import Case
 
 SHOWN_SHARE = 0.97  # of each method's errors, at the least
@@ -33,12 +33,11 @@ def error_distribution(case: Case, selection: Selection) -> list[Figure]:
 def error_curves(title: str, note: str, errors: Sequence[pd.Series], names: Sequence[str] = ()) -> Figure:
     reach, largest = 1.05 * max(each.quantile(SHOWN_SHARE) for each in errors) or 1, max(each.max() for each in errors)
     note = f"{note} " + f"The axis stops short of the largest error, {largest:,.1f} m." * int(largest > reach)
-    figure, (axis,) = panels(title, note.strip(), height_in=3.2 + 0.09 * len(names))
+    figure, (axis,) = panels(title, note.strip())
     for number, own in enumerate(errors):
         shares = own.round(3).value_counts(normalize=True).sort_index().cumsum()
         axis.step([0, *shares.index], [0, *shares], where="post", **line_style(number))
     axis.set(xlabel="error, m", ylabel="share of test scans within it", xlim=(-reach / 100, reach), ylim=(0, 1.01))
     axis.grid(alpha=0.3)
-    if names := labels(names, 40):
-        figure.legend(axis.lines, names, loc="outside lower center", ncols=2 if max(map(len, names)) > 16 else 4)
+    add_legend(figure, axis.lines, names)
     return figure

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from cwtloc.locating.evaluation.scores import confusion_counts, per_class
 from cwtloc.report.published import published_accuracy
 from cwtloc.report.selection import MOST_IN_DETAIL, Selection
-from cwtloc.report.style import COLOURS, labels, line_style, pages, panels, wrapped
+from cwtloc.report.style import COLOURS, add_legend, labels, line_style, pages, panels, wrapped
 from cwtloc.research.comparison.cases import Case
 from cwtloc.research.comparison.pool import METRIC_TITLES, Pool, format_score, shown
 from cwtloc.text import counted
@@ -131,12 +131,12 @@ def precision_and_recall(case: Case, selection: Selection, name: str) -> list[Fi
     classes, title = tables[0].index, f"Precision and recall of each {name}, in %: {case.title}"
     names = labels(selection.names)
     if len(classes) > MOST_NAMED_CLASSES:
-        figure, axes = panels(title, selection.note, 2, 2, 2.6 + 0.09 * len(names))
+        figure, axes = panels(title, selection.note, 2, 2, 2.6)
         for measure, axis in zip(("precision", "recall"), axes, strict=True):
             for number, table in enumerate(tables):
                 axis.plot(np.sort(100 * table[measure].fillna(0))[::-1], **line_style(number))
             axis.set(ylabel=measure, xlabel=f"{name}s, best first", ylim=(-2, 102))
-        figure.legend(axes[0].lines, names, loc="outside lower center", ncols=2)
+        add_legend(figure, axes[0].lines, selection.names)
         return [figure]
     columns, ticks = 2 if len(classes) <= MOST_NUMBERED_CLASSES else 1, labels(classes, 20)
     longest = max(map(len, ticks))

@@ -11,10 +11,11 @@ from cwtloc.report.table import Table
 # In characters of \footnotesize, which are about 0.15 cm wide.
 PAGE_WIDTH, CELL_WIDTH, HEADER_WIDTH, GUTTER = 104, 30, 8, 1.5
 PAGE_LINES = 48
+MOST_SHRUNK = 1.2  # a table this much too wide is scaled down, to about 7 pt, and not split
 _SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
     **{"±": r"$\pm$", "−": "$-$", "<": "$<$", ">": "$>$", "×": r"$\times$", "†": r"\dag{}", "–": "--", "…": r"\dots{}"},
-    **{"“": "``", "”": "''", '"': "''", "β": r"$\beta$", "γ": r"$\gamma$"},
+    **{"“": "``", "”": "''", '"': "''", "‡": r"\ddag{}", "§": r"\S{}", "β": r"$\beta$", "γ": r"$\gamma$"},
 }
 # Letters that pdfLaTeX sets with no package.
 _FOREIGN = re.compile(f"[^ -~{''.join(_SIGNS).replace(chr(92), '')}À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]+")
@@ -63,6 +64,13 @@ def _runs(sizes: list[float], room: float) -> list[list[int]]:
     return groups
 
 
+def _even_runs(sizes: list[float], room: float) -> list[list[int]]:
+    """As few, but alike in size, so that no lone column is left over."""
+    count, least = len(_runs(sizes, room)), sum(sizes) / len(_runs(sizes, room))
+    rooms = [least + (room - least) * step / 20 for step in range(20)]
+    return next(runs for each in (*rooms, room) if len(runs := _runs(sizes, each)) <= count)
+
+
 def to_latex(table: Table) -> str:
     """One tabular, or several with the first column and the header repeated where one would not fit."""
     body = [[_lines(str(cell), CELL_WIDTH) for cell in row] for row in table.cells.to_numpy()]
@@ -77,7 +85,8 @@ def to_latex(table: Table) -> str:
         for column, cells in enumerate(table.cells.T.to_numpy())
     ]
     blocks = []
-    for others in _runs(spans[1:], PAGE_WIDTH - spans[0]):
+    room = PAGE_WIDTH * (MOST_SHRUNK if sum(spans) <= MOST_SHRUNK * PAGE_WIDTH else 1)
+    for others in _even_runs(spans[1:], room - spans[0]):
         columns = [0, *(column + 1 for column in others)]
         heights: list[float] = [max(len(row[column]) for column in columns) for row in body]
         for rows in _runs(heights, PAGE_LINES - max(map(len, header))):
@@ -95,8 +104,8 @@ def to_latex(table: Table) -> str:
                 r"\bottomrule",
                 r"\end{tabular}}\par\smallskip",
             ]
-    caption = [rf"\noindent {escape(table.caption)}\par"] * bool(table.caption)
-    opening = r"\begingroup\footnotesize\raggedright\setlength{\tabcolsep}{3pt}"
+    caption = [rf"\raggedright\noindent {escape(table.caption)}\par"] * bool(table.caption)
+    opening = r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}"
     return "\n".join([_PREAMBLE, opening, *blocks, *caption, r"\endgroup", ""])
 
 

@@ -23,7 +23,7 @@ def leaderboard(cases: list[Case]) -> Table | None:
     times: dict[str, dict[str, float]] = {}
     for title, case in zip(titles, cases, strict=True):
         scores[title] = {pool.name: format_score(pool.mean(case.metric), case.metric) for pool in case.pools}
-        times[title] = {pool.name: pool.seconds() for pool in case.pools}
+        times[title] = {pool.name: pool.cost("seconds") for pool in case.pools}
     texts, seconds = pd.DataFrame(scores), pd.DataFrame(times)
     if min(texts.shape) < 2 or (texts.notna().sum() < 2).all():
         return None

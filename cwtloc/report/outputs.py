@@ -3,16 +3,19 @@
 import base64
 import io
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import jinja2
+import pandas as pd
 from matplotlib.figure import Figure
 
 from cwtloc.files import atomic_path, csv_text, write_json
 from cwtloc.report import latex
+from cwtloc.report.style import CaptionedFigure
 from cwtloc.report.table import Table
 
 DPI = 150
@@ -23,7 +26,12 @@ MOST_COLUMNS = 13  # on the page; a wider table is shown in parts, so that it pr
 def embedded(figure: Figure) -> dict[str, str]:
     """A figure as a page shows it."""
     figure.savefig(png := io.BytesIO(), dpi=DPI, bbox_inches="tight")  # a fixed aspect can push labels off the edge
-    return {"title": " ".join(figure.get_suptitle().split()), "png": base64.b64encode(png.getvalue()).decode()}
+    return _caption(figure) | {"png": base64.b64encode(png.getvalue()).decode()}
+
+
+def _caption(figure: Figure) -> dict[str, str]:
+    assert isinstance(figure, CaptionedFigure)
+    return {"title": figure.title, "note": figure.note}
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
@@ -37,13 +45,13 @@ class Outputs:
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.folder, self.written = folder, list[str]()
+        self.folder, self.written, self.captions = folder, list[str](), list[dict[str, str]]()
 
     def _path(self, name: str) -> Path:
         self.written.append(name)
         return self.folder / name
 
-    def figures(self, name: str, figures: list[Figure]) -> list[dict[str, str]]:
+    def figures(self, name: str, figures: Sequence[Figure]) -> list[dict[str, str]]:
         """A figure's pages."""
         pages = []
         for number, figure in enumerate(figures, 1):
@@ -51,6 +59,7 @@ class Outputs:
             self._path(f"{stem}.png").write_bytes(base64.b64decode(page["png"]))
             figure.set_layout_engine("none")  # laid out once already
             figure.savefig(self._path(f"{stem}.pdf"), metadata={"CreationDate": None}, dpi=2 * DPI, bbox_inches="tight")
+            self.captions.append({"file": stem, **_caption(figure)})
             pages.append(page | {"pdf": quote(f"{self.folder.name}/{stem}.pdf")})
         return pages
 
@@ -74,6 +83,7 @@ class Outputs:
         """Remove what the last report wrote and this one did not. Other files are the user's."""
         tables = [name.removesuffix(".tex") for name in self.written if name.endswith(".tex")]
         self._path("all-tables.tex").write_text(latex.document(tables), encoding="utf-8")
+        self._path("captions.csv").write_text(csv_text(pd.DataFrame(self.captions)), encoding="utf-8")
         with suppress(OSError, ValueError, TypeError):
             earlier = set(json.loads((self.folder / MANIFEST).read_bytes())) - set(self.written)
             for path in self.folder.iterdir():

@@ -1,32 +1,39 @@
 """The HTML page."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 from anyascii import anyascii
+from matplotlib.figure import Figure
 
-from cwtloc.locating.evaluation.predictions import finest_name
+from cwtloc.locating.evaluation.predictions import GROUPS, finest_name
 from cwtloc.report import (
     figures_errors,
     figures_features,
     figures_scores,
     figures_studies,
+    figures_trends,
     style,
     tables,
     tables_classes,
+    tables_review,
 )
 from cwtloc.report.figures_plan import error_map
 from cwtloc.report.outputs import Outputs, write_page
 from cwtloc.report.overview import Overview
 from cwtloc.report.published import published_accuracy
-from cwtloc.report.selection import in_detail, on_the_plan
+from cwtloc.report.selection import Selection, in_detail, on_the_plan
+from cwtloc.report.table import Table
+from cwtloc.research.comparison.breakdowns import scores_by
 from cwtloc.research.comparison.cases import Case
-from cwtloc.research.comparison.claims import check_claims, reading_of
+from cwtloc.research.comparison.claims import PAPERS_STEPS, check_claims, training_of
+from cwtloc.research.comparison.effects import main_effects
 from cwtloc.research.comparison.findings import Finding
 from cwtloc.research.comparison.names import shared_overrides
+from cwtloc.research.comparison.pool import footnotes
 from cwtloc.research.comparison.studies import Study
 
 MOST_SLUG_CHARACTERS = 70
@@ -67,8 +74,34 @@ def _case_section(case: Case, slug: str, compared: Collection[str], outputs: Out
         "ranking": outputs.table(f"{slug}-ranking", tables.ranking(case)),
         "errors": outputs.table(f"{slug}-errors", tables.errors(case)),
         "figures": [page for kind, pages in figures.items() for page in outputs.figures(f"{slug}-{kind}", pages)],
+        "parts": list(_review_parts(case, slug, selection, outputs)),
         "unmapped": len(case.pools) - len(mapped) if "plan" in figures else 0,
     }
+
+
+def _review_parts(case: Case, slug: str, selection: Selection, outputs: Outputs) -> Iterator[dict[str, Any]]:
+    """Each has a heading, a table and figures, and is left out if it has neither."""
+
+    def part(heading: str, name: str, table: Table | None, figures: Sequence[Figure] = ()) -> dict[str, Any]:
+        return {
+            "heading": heading,
+            "table": outputs.table(f"{slug}-{name}", table),
+            "figures": outputs.figures(f"{slug}-{name}", figures),
+        }
+
+    yield part("Each factor's main effect", "effects", tables_review.effects(case, main_effects(case)))
+    for factor, figures in figures_trends.over_factors(case):
+        yield part(f"By {factor}", f"by-{_slugs([factor])[0]}", None, figures)
+    for label in GROUPS:
+        if found := scores_by(case, selection.pools, label):
+            table = tables_review.breakdown(case, label, *found, selection.note)
+            drawn = (
+                figures_trends.by_device(case, *found, selection.note)
+                if label == "device"
+                else [figures_trends.curves(case, found[0], label, selection.note)]
+            )
+            yield part(f"By {label}", f"by-{label}", table, drawn)
+    yield part("Size and speed", "costs", tables_review.costs(case))
 
 
 def _study_section(study: Study, slug: str, outputs: Outputs) -> dict[str, Any]:
@@ -84,8 +117,8 @@ def _claims_section(found: list[Finding], outputs: Outputs) -> dict[str, Any]:
     """Findings by claim, then with a row per pair of methods and a column per case."""
     outputs.table("claims", tables.findings(found))
     claims: dict[str, dict[tuple[str, str, str], list[Finding]]] = {}
-    for finding in sorted(found, key=lambda finding: reading_of(finding.first) != "literal"):
-        pair = (reading_of(finding.first), finding.first.name, finding.second.name)
+    for finding in sorted(found, key=lambda finding: training_of(finding.first) != PAPERS_STEPS):
+        pair = (training_of(finding.first), finding.first.name, finding.second.name)
         claims.setdefault(finding.claim, {}).setdefault(pair, []).append(finding)
     return {"summary": outputs.table("claims-summary", tables.claims_summary(found)), "pairs": claims}
 
@@ -120,7 +153,8 @@ def write_report(overview: Overview, comparisons: list[Finding], path: Path, war
             protocols=outputs.table("protocols", tables.protocols(cases)),
             sizes=outputs.table("sizes", tables.sizes(cases)),
             wavelets=outputs.figures("wavelets", figures_features.wavelets(cases)),
-            builds=provenance.data[["Code", "Versions"]].drop_duplicates().to_numpy().tolist(),
+            builds=provenance.data[["Commits", "Versions"]].drop_duplicates().to_numpy().tolist(),
+            footnotes=footnotes(pools),
             published=any(published_accuracy(case, pool) for case in cases for pool in case.pools),
             files=outputs.folder.name,
         )

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from anyascii import anyascii
 from matplotlib import font_manager
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -16,7 +17,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 LINE_STYLES = ("-", "--", ":", "-.")
 WIDTH_IN = 7.0  # a page's text, so that a figure in a paper keeps its type size
 PAGE_HEIGHT_IN = 9.0
-TITLE_CHARACTERS = 96
+LINE_CHARACTERS = 96  # that fit that width
 METHOD_CHARACTERS = 48
 # Matplotlib's own font has no Chinese, Japanese or Korean. These are the usual ones on each system.
 _CJK_FONTS = (
@@ -42,7 +43,6 @@ def settings() -> dict[Any, Any]:
         "font.family": _families(),
         "font.size": 9,
         "axes.titlesize": 9,
-        "figure.titlesize": 9.5,
         "figure.labelsize": 9,
         "axes.spines.top": False,
         "axes.spines.right": False,
@@ -61,16 +61,34 @@ def wrapped(text: str, width: int) -> str:
     return textwrap.fill(legible(text), width, break_on_hyphens=False)
 
 
+class CaptionedFigure(Figure):
+    """Its title and note are not drawn: a page shows them as text, and a paper has captions of its own."""
+
+    title = note = ""
+
+
 def panels(
     title: str, note: str = "", count: int = 1, columns: int = 1, height_in: float = 3.2
 ) -> tuple[Figure, list[Axes]]:
-    """A titled figure with `count` axes, `height_in` to a row. The note says what it shows and leaves out."""
+    """A figure with `count` axes, `height_in` to a row. The note says what it shows and leaves out."""
     columns = min(columns, count)
     rows = math.ceil(count / columns)
-    heading = "\n".join(wrapped(part, TITLE_CHARACTERS) for part in (title, note) if part)
-    figure = Figure(figsize=(WIDTH_IN, rows * height_in + 0.3 + 0.16 * heading.count("\n")), layout="constrained")
-    figure.suptitle(heading, x=0.01, ha="left")
+    figure = CaptionedFigure(figsize=(WIDTH_IN, rows * height_in + 0.1), layout="constrained")
+    figure.title, figure.note = title, note
     return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
+
+
+def add_legend(figure: Figure, handles: Sequence[Artist], names: Sequence[str]) -> None:
+    """Below the figure, which grows to hold it. Long names are wrapped, never cut."""
+    if not names:
+        return
+    longest = max(len(legible(name)) for name in names)
+    columns = max(1, min(4, LINE_CHARACTERS // (longest + 8)))  # a line's sample is about eight characters wide
+    texts = [wrapped(name, LINE_CHARACTERS - 8) for name in names]
+    figure.legend(handles, texts, loc="outside lower center", ncols=columns)
+    figure.set_figheight(
+        figure.get_figheight() + 0.19 * math.ceil(sum(text.count("\n") + 1 for text in texts) / columns)
+    )
 
 
 def pages(items: Sequence[T], most: int, noun: str) -> list[tuple[Sequence[T], str]]:

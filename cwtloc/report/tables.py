@@ -8,15 +8,16 @@ from cwtloc.locating.evaluation.scores import PERCENTILES, SURE
 from cwtloc.report import published
 from cwtloc.report.leaderboard import column_titles
 from cwtloc.report.table import Table
-from cwtloc.research.comparison.cases import UNDERFITTED, UNDERFITTED_MEANS, Case
-from cwtloc.research.comparison.claims import network_of, reading_of
+from cwtloc.research.comparison.cases import Case
+from cwtloc.research.comparison.claims import PAPERS_STEPS, network_of, training_of
 from cwtloc.research.comparison.findings import Finding
-from cwtloc.research.comparison.pool import METRIC_TITLES, Pool, predictions_of, shown, unit_of
+from cwtloc.research.comparison.pool import METRIC_TITLES, Pool, footnotes, predictions_of, shown, unit_of
 from cwtloc.research.comparison.studies import VERDICTS, Study, variant_name
 from cwtloc.text import counted
 
 PUBLISHED = "Published, % (other survey)"
 INTERVAL = "First − second [95% interval]"
+CORRECTED = "After Holm's correction"
 ERROR_TITLES = {
     "mean_error_m": "Mean, m",
     "median_error_m": "Median, m",
@@ -38,17 +39,17 @@ def _parts(pool: Pool) -> str:
     return " + ".join(filter(None, [", ".join(own), *(name for name in ("matcher", "vote") if settings.get(name))]))
 
 
-def caption(case: Case) -> str:
+def caption(case: Case, spread: bool = True) -> str:
     """Where a case's scores come from."""
     words = [f"{case.title}: tested on {case.tested_on}{', which is optimistic' * case.optimistic}."]
     words += ["The data are simulated."] * case.record.survey.simulated
     if (share := case.pools[0].mean("no_coordinates_rate")) > 0:
         words.append(f"Errors in m leave out the {share:.1%} of scans that have no coordinates.")
-    return " ".join([*words, *[f"± is the standard deviation over {case.spread}."] * bool(case.spread)])
+    return " ".join([*words, *[f"± is the standard deviation over {case.spread}."] * bool(spread and case.spread)])
 
 
 def _marks(pools: list[Pool]) -> str:
-    return f" {UNDERFITTED_MEANS}" * any(pool.underfitted for pool in pools)
+    return "".join(f" {note}" for note in footnotes(pools))
 
 
 def _best(cells: pd.DataFrame, titles: dict[str, str]) -> frozenset[tuple[int, int]]:
@@ -97,12 +98,14 @@ def findings(found: list[Finding]) -> Table:
         {
             "Claim": finding.claim,
             "Network": network_of(finding),
-            "Reading": reading_of(finding.first),
+            "Training": training_of(finding.first),
             "Survey": finding.case.title,
             "First": finding.first.name,
             "Second": finding.second.name,
             INTERVAL: finding.interval,
             "Verdict": finding.verdict,
+            CORRECTED: finding.corrected_verdict,
+            "p": f"{finding.difference.p:.2g}",
             "Resampled": f"{finding.difference.clusters:,} {finding.difference.unit}",
             "First's training": finding.first.budget(),
             "Second's training": finding.second.budget(),
@@ -116,11 +119,10 @@ def findings(found: list[Finding]) -> Table:
     )
     cells = pd.DataFrame(
         {
-            "First against second": " against ".join(
-                pool.name + UNDERFITTED * pool.underfitted for pool in (finding.first, finding.second)
-            ),
+            "First against second": " against ".join(pool.marked() for pool in (finding.first, finding.second)),
             "Verdict": finding.verdict,
             INTERVAL: finding.interval,
+            **({CORRECTED: finding.corrected_verdict} if found[1:] else {}),
             "Survey": finding.case.title,
         }
         for finding in found
@@ -131,28 +133,35 @@ def findings(found: list[Finding]) -> Table:
 
 
 def claims_summary(found: list[Finding]) -> Table:
-    """A row for each claim, network and reading, and a column for each case."""
+    """A row for each claim, network and kind of training, and a column for each case."""
     cases = list(dict.fromkeys(finding.case for finding in found))
     titles = dict(zip(cases, column_titles(cases), strict=True))
-    counts: dict[tuple[str, str], dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    groups: dict[tuple[str, str], dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
     for finding in found:
         claim = finding.claim + f": {network_of(finding)}" * ("ANN" not in finding.claim)
-        counts[claim, reading_of(finding.first)][titles[finding.case]][finding.verdict] += 1
+        groups[claim, training_of(finding.first)][titles[finding.case]].append(finding)
 
-    def text(verdicts: Counter[str]) -> str:
-        decided = [f"{name} {verdicts[name]} of {verdicts.total()}" for name in ("held", "reversed") if verdicts[name]]
-        return ", ".join(decided) or "undecided" * bool(verdicts)
+    def text(own: list[Finding]) -> str:
+        alone, corrected = Counter(each.verdict for each in own), Counter(each.corrected_verdict for each in own)
+        decided = [
+            f"{name} {alone[name]} of {len(own)} ({corrected[name]})" for name in ("held", "reversed") if alone[name]
+        ]
+        return ", ".join(decided) or "undecided" * bool(own)
 
-    claims = list(dict.fromkeys(claim for claim, _ in counts))
+    claims = list(dict.fromkeys(claim for claim, _ in groups))
     rows = [
         {
             "Claim": claim,
-            "Reading": reading,
-            **{title: text(counts[claim, reading][title]) for title in titles.values()},
+            "Training": training,
+            **{title: text(groups[claim, training][title]) for title in titles.values()},
         }
-        for claim, reading in sorted(counts, key=lambda row: (claims.index(row[0]), row[1] != "literal"))
+        for claim, training in sorted(groups, key=lambda row: (claims.index(row[0]), row[1] != PAPERS_STEPS))
     ]
-    return Table(pd.DataFrame(rows), "Counts are of pairs of methods; those not counted are undecided.")
+    return Table(
+        pd.DataFrame(rows),
+        "Counts are of pairs of methods, and those not counted are undecided. "
+        "In brackets are those that survive Holm's correction for all the tests of that claim.",
+    )
 
 
 def study(study: Study) -> Table | None:
@@ -160,10 +169,13 @@ def study(study: Study) -> Table | None:
         return None
     metric, pools = study.case.metric, [study.baseline, *(finding.first for finding in study.findings)]
     columns = {
-        "Variant": [variant_name(pool) + UNDERFITTED * pool.underfitted for pool in pools],
+        "Variant": [pool.marked(variant_name(pool)) for pool in pools],
         METRIC_TITLES[metric]: [pool.text(metric) for pool in pools],
         "Minus the baseline [95% interval]": ["", *(finding.interval for finding in study.findings)],
         "Verdict": ["baseline", *(VERDICTS[finding.verdict] for finding in study.findings)],
+        **(
+            {CORRECTED: ["", *(VERDICTS[finding.corrected_verdict] for finding in study.findings)]} if pools[2:] else {}
+        ),
         f"On validation, {unit_of(metric)}": [pool.text(f"val_{metric}") for pool in pools],
         f"On training, {unit_of(metric)}": [pool.text(f"train_{metric}") for pool in pools],
     }
@@ -218,7 +230,10 @@ def provenance(cases: list[Case]) -> Table:
         for pool in case.pools:
             hashes = pool.record.hashes
             versions = ", ".join(f"{name} {version}" for name, version in hashes.versions.items())
+            commits = ", ".join(
+                sorted({f"{name} {commit}" for run in pool.runs for name, commit in run.record.commits.items()})
+            )
             seeds = ", ".join(map(str, sorted({run.record.seed for run in pool.runs})))
-            rows.append([case.title, pool.name, seeds, hashes.config, hashes.data, hashes.code, versions])
-    data = pd.DataFrame(rows, columns=["Survey", "Method", "Seeds", "Config", "Data", "Code", "Versions"])
+            rows.append([case.title, pool.name, seeds, hashes.config, hashes.data, hashes.code, versions, commits])
+    data = pd.DataFrame(rows, columns=["Survey", "Method", "Seeds", "Config", "Data", "Code", "Versions", "Commits"])
     return Table(data[["Survey", "Data", "Code"]].drop_duplicates(), "Hashes of the data and the code.", data=data)

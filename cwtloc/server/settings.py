@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from cwtloc.errors import require_number
-
 MAX_BODY_BYTES = 256 * 1024
 MAX_PLAN_BYTES = 10 * 2**20
 MAX_PLAN_PIXELS = 50_000_000
@@ -33,10 +31,6 @@ class Settings:
     open_data: bool = False
     bluetooth: bool = False
     mqtt_url: str | None = None
-
-    def __post_init__(self) -> None:
-        require_number("--history-days", self.history_days, above=0)
-        require_number("--away-after", self.away_after_s, above=0)
 
     @property
     def history_s(self) -> float:

@@ -1,20 +1,20 @@
 """The order of APs along the axis that the wavelet runs over."""
 
+from typing import Literal
+
 import numpy as np
 
-from cwtloc.errors import require_choice
 from cwtloc.survey.survey import Survey
 
-ORDERS = ("sorted", "shuffled", "similarity")
+Order = Literal["sorted", "shuffled", "similarity"]
 
 
-def order_access_points(names: list[str], survey: Survey, order: str, seed: int) -> list[str]:
+def order_access_points(names: list[str], survey: Survey, order: Order, seed: int) -> list[str]:
     """Order the APs. The file's own column order never matters.
 
     Args:
         order: `similarity` puts APs that are heard together next to each other.
     """
-    require_choice("ap_order", order, ORDERS)
     columns = np.array(sorted(range(len(names)), key=names.__getitem__))
     if order == "shuffled":
         columns = np.random.default_rng(seed).permutation(columns)

@@ -1,16 +1,19 @@
 """Holding scans out: once for the test set, and again, by the same rule, for validation."""
 
 from dataclasses import dataclass, replace
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field, NonNegativeInt
 
-from cwtloc.errors import UserError, require_choice, require_count, require_number
+from cwtloc.checks import Seed, checked
+from cwtloc.errors import UserError
 from cwtloc.survey.folds import KEPT_SHARE, NOTABLE_SHARE, blocks, deal_folds, shuffled_groups
 from cwtloc.survey.survey import Survey
 from cwtloc.survey.tasks import classes_of
 
-RULES = ("auto", "official", "visit", "device", "point", "random", "leaky", "folds")
+HeldShare = Annotated[float, Field(gt=0, le=0.5)]
 DOMINANT_SHARE = 0.9  # a label with this much in one visit has, in effect, a single visit
 COVERED_SHARE = 0.7  # of a held-out visit, at least this much lies in rooms that training keeps
 FEWEST_SPOTS_TO_SPARE = 10  # with fewer positions, training needs them all
@@ -25,6 +28,7 @@ class Holdout:
     optimistic: bool = False
 
 
+@checked
 @dataclass(frozen=True)
 class SplitRule:
     """How to hold scans out. The seed is the rule's own, so all runs share their test scans.
@@ -33,21 +37,16 @@ class SplitRule:
         folds, fold: For cross-validation, how many folds there are, and which is tested.
     """
 
-    name: str = "auto"
-    test_share: float = 0.25
-    validation_share: float = 0.15
-    seed: int = 0
-    folds: int = 5
-    fold: int = 0
+    name: Literal["auto", "official", "visit", "device", "point", "random", "leaky", "folds"] = "auto"
+    test_share: HeldShare = 0.25
+    validation_share: HeldShare = 0.15
+    seed: Seed = 0
+    folds: Annotated[int, Field(ge=2)] = 5
+    fold: NonNegativeInt = 0
 
     def __post_init__(self) -> None:
-        require_choice("split", self.name, RULES)
-        require_number("split.test_share", self.test_share, above=0, most=0.5)
-        require_number("split.validation_share", self.validation_share, above=0, most=0.5)
-        require_count("split.seed", self.seed, least=0)
-        require_count("split.folds", self.folds, least=2)
-        require_count("split.fold", self.fold, least=0)
-        require_number("split.fold", self.fold, least=0, most=self.folds - 1)
+        if self.fold >= self.folds:
+            raise UserError(f"split.fold is {self.fold}: folds count from 0, so it is at most {self.folds - 1}.")
 
     def test(self, survey: Survey, task: str) -> Holdout:
         official = _part(survey, "test")

@@ -2,22 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import InstanceOf
 
-from cwtloc.errors import UserError, require_choice
+from cwtloc.checks import checked
+from cwtloc.errors import UserError
 from cwtloc.survey.survey import Survey
 from cwtloc.text import counted
 
-TASKS = ("room", "point", "position")
+Task = Literal["room", "point", "position"]
 _NEEDS = {"room": "room labels", "point": "point labels or coordinates", "position": "coordinates"}
 _FILLED_FROM_ROOM = ("building", "floor")
 
 
-def choose_task(survey: Survey, name: str = "auto", prefer: Sequence[str] = ("point", "position", "room")) -> str:
+@checked
+def choose_task(
+    survey: InstanceOf[Survey],
+    name: Literal["auto", Task] = "auto",
+    prefer: Sequence[Task] = ("point", "position", "room"),
+) -> str:
     """The named task, checked against the labels; for `auto`, the first preferred one that has its own."""
-    require_choice("task", name, ("auto", *TASKS))
     own_labels = {"room": survey.has("room"), "point": survey.has("point"), "position": survey.has("x", "y")}
     possible = [task for task in prefer if own_labels[task]]
     if not any(own_labels.values()):

@@ -1,131 +1,186 @@
-"""The DataModule that generates any feature's data set, plain or augmented, on the device."""
+"""The DataModule: it splits a survey, augments the training scans, and makes any feature on the device."""
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Annotated, Any, Literal
 
-import numpy as np
 import pytorch_lightning as pl
 import torch
+from pydantic import Field, InstanceOf
 from torch import Tensor, nn
-from torch.nn import functional
 
+from cwtloc.augment.copies import makes_copies, with_copies
+from cwtloc.checks import Seed, checked
 from cwtloc.estimators.protocol import Examples
-from cwtloc.models.pipeline import SCANS_PER_BATCH, Pipeline
-from cwtloc.survey.places import FLOOR_GAP_M, Truth
-from cwtloc.training.schedule import Schedule, Targets
+from cwtloc.features import PaperNormalisation
+from cwtloc.features.extractor import SCANS_PER_BATCH, Extractor
+from cwtloc.locating.fitting.fit import make_examples
+from cwtloc.locating.fitting.holdout import hold_out_test, hold_out_validation, task_scans
+from cwtloc.locating.fitting.method import Decoding, Method
+from cwtloc.survey.splits import SplitRule
+from cwtloc.survey.survey import Survey
+from cwtloc.survey.tasks import Task, choose_task
+from cwtloc.training.batches import Batches, ScoredBatch, TrainingBatch, batch_sizes
+from cwtloc.training.targets import Targets
 
-CACHE_BYTES = 2**30  # features past this are made again for each batch
-ROUND_STEPS = (25, 250)  # a validation round follows each epoch, within these bounds
-NEARBY_PLACES = 6
-
-T = TypeVar("T")
-
-
-@dataclass
-class Batches(Generic[T]):
-    """A sized stream. A DataLoader's scan-by-scan collation would cost more than these networks."""
-
-    make: Callable[[int], T]
-    count: int
-
-    def __len__(self) -> int:
-        return self.count
-
-    def __iter__(self) -> Iterator[T]:
-        return map(self.make, range(self.count))
+CACHE_BYTES = 2**30  # a small laptop can spare this; features past it are made again for each batch
 
 
+@checked
 class FingerprintDataModule(pl.LightningDataModule):
-    """Holds raw readings on the pipeline's device and yields whole batches of features and targets."""
+    """Yields whole batches of any feature. The readings stay on the device, and are augmented and transformed there.
+
+    Args:
+        survey: From `cwtloc.read`. A run gives its `Examples` instead, which are split already.
+        features: Makes the feature's module from `num_access_points`.
+        augment: One of `cwtloc.augment`, for the training scans alone.
+        test: Scans to test on. Without them, `split` holds some out.
+        task: `room`, `point`, `position`, or `auto` for the finest that the labels allow.
+        decoding: How positions become places and targets.
+        balance: Draw places evenly, instead of passing over the scans.
+        seed: For the augmented copies. Shuffling draws from torch's global generator.
+    """
 
     def __init__(
-        self, pipeline: Pipeline, examples: Examples, schedule: Schedule, targets: Targets, augment: nn.Module | None
+        self,
+        survey: InstanceOf[Survey] | InstanceOf[Examples],
+        features: Callable[..., nn.Module],
+        *,
+        augment: Any = None,
+        normalise: nn.Module | None = None,
+        test: InstanceOf[Survey] | None = None,
+        task: Literal["auto", Task] = "auto",
+        split: InstanceOf[SplitRule] | None = None,
+        decoding: InstanceOf[Decoding] | None = None,
+        batch_size: Annotated[int, Field(ge=2)] = 64,
+        balance: bool = False,
+        seed: Seed = 0,
     ) -> None:
         super().__init__()
-        self.pipeline, self.augment, self.balance = pipeline, augment, schedule.balance
-        device, site, places = pipeline.device, examples.site, examples.site.places
-        self.rssi = torch.from_numpy(examples.rssi()).to(device)
-        self.places = torch.tensor(examples.place_of_scan, device=device)
-        self.validation_rssi = torch.from_numpy(examples.validation.readings(site.access_points)).to(device)
-        self.validation_truth = places.truth(examples.validation)
-        self.batch_size = schedule.batch_size
-        self.round_steps = int(np.clip(len(self.rssi) // self.batch_size, *ROUND_STEPS))
-        if schedule.patience is None and augment is not None:
-            self.round_steps = ROUND_STEPS[1]
+        self.decoding = decoding or Decoding()
+        if isinstance(survey, Survey):
+            survey, test = _split(survey, test, choose_task(survey, task), split or SplitRule(), self.decoding)
+        self.examples, self.site, self.test = survey, survey.site, test
+        self.augment, self.batch_size, self.balance, self.seed = augment, batch_size, balance, seed
+        self.extractor = Extractor(normalise or PaperNormalisation(), features, len(self.site.access_points))
+        self._device: torch.device | None = None
+        self._is_fitted, self._has_copies = False, makes_copies(augment)
+        self._cache: dict[str, Tensor] = {}
 
-        self._by_place = self.places.argsort(stable=True)
-        self._counts = self.places.bincount()
-        self._starts = self._counts.cumsum(dim=0) - self._counts
-        neighbours = places.neighbours(NEARBY_PLACES)[0]
-        if site.task != "position":  # a mix of two named places would be neither
-            neighbours[:] = np.arange(len(places))[:, None]
-        self._neighbours = torch.tensor(neighbours, device=device)
-        self._sigma_m = targets.spread_m(places.spacing_m) if site.task == "position" else 0.0
-        heights = np.where(places.located, places.floors, -1) * FLOOR_GAP_M
-        scan_positions = places.frame.to_metres(examples.survey.coordinates())
-        self._place_points = self.rssi.new_tensor(np.column_stack([np.nan_to_num(places.positions_m), heights]))
-        self._scan_points = self.rssi.new_tensor(np.column_stack([scan_positions, heights[examples.place_of_scan]]))
-        self._queue = self.places.new_zeros(0)
-        self._cache: Tensor | None = None
+    @property
+    def input_shape(self) -> tuple[int, ...]:
+        return self.extractor.shape
 
-    def setup(self, stage: str) -> None:
-        pipeline = self.pipeline
-        fixed = self.augment is None and not any(True for _ in pipeline.features.parameters())
-        if fixed and 4 * len(self.rssi) * math.prod(pipeline.feature_shape) <= CACHE_BYTES:
-            self._cache = pipeline.features_of(self.rssi)
+    @property
+    def num_places(self) -> int:
+        return len(self.site.places)
 
-    def train_dataloader(self) -> Batches[tuple[Tensor, Tensor]]:
-        return Batches(lambda _: self.training_batch(), self.round_steps)
+    @property
+    def num_examples(self) -> int:
+        """The training scans, with a copy of each if the augmentation appends one."""
+        return len(self.examples.survey) * (1 + (self._has_copies and not self.examples.survey.labels["is_copy"].any()))
 
-    def val_dataloader(self) -> Batches[tuple[Tensor, Truth]]:
-        return Batches(self._validation_batch, math.ceil(len(self.validation_rssi) / SCANS_PER_BATCH))
+    @property
+    def spread_m(self) -> float:
+        """How far a position's target reaches."""
+        spread_m = max(self.decoding.softness * self.site.places.spacing_m, self.decoding.least_softness_m)
+        return spread_m if self.site.task == "position" else 0.0
 
-    def transfer_batch_to_device(self, batch: object, device: torch.device, dataloader_idx: int) -> object:
+    def setup(self, stage: str | None = None) -> None:
+        device = self.trainer.strategy.root_device if self.trainer else self._device or torch.device("cpu")
+        if device == self._device:
+            return
+        self.rssi, rows = with_copies(self.augment, self.examples.survey, self.site.access_points, self.seed, device)
+        self.targets = Targets(self.examples, rows, self.spread_m).to(device)
+        self._device, self._cache = device, {}
+        self.extractor.to(device)
+        if not self._is_fitted:
+            self.extractor.fit(self.rssi)
+            self._is_fitted = True
+
+    def use_features_of(self, state: dict[str, Tensor]) -> None:
+        """Take the scaling or PCA that a model was trained with, in place of fitting one."""
+        self.extractor.load_state_dict(state)
+        self._is_fitted, self._cache = True, {}
+
+    def train_dataloader(self) -> Batches[TrainingBatch]:
+        self.setup()
+        sizes = batch_sizes(len(self.rssi), self.batch_size)
+        sizes = [self.batch_size] * len(sizes) if self.balance else sizes
+
+        def shuffled() -> Tensor:
+            return (
+                self.targets.balanced(sum(sizes)) if self.balance else torch.randperm(sum(sizes), device=self._device)
+            )
+
+        fixed = shuffled() if getattr(self.trainer, "overfit_batches", 0) else None
+        return Batches(
+            lambda: map(self._training_batch, (shuffled() if fixed is None else fixed).split(sizes)), len(sizes)
+        )
+
+    def val_dataloader(self) -> Batches[ScoredBatch]:
+        return self.dataloader(self.examples.validation)
+
+    def test_dataloader(self) -> Batches[ScoredBatch]:
+        return self.dataloader(self.examples.validation.take(slice(0)) if self.test is None else self.test)
+
+    def predict_dataloader(self) -> Batches[ScoredBatch]:
+        return self.test_dataloader()
+
+    def dataloader(self, scans: Survey) -> Batches[ScoredBatch]:
+        """Any scans of this site, in their order, with or without labels."""
+        self.setup()
+        rssi, truth = (
+            torch.from_numpy(scans.readings(self.site.access_points)).to(self._device),
+            self.site.places.truth(scans),
+        )
+        labels, positions_m = torch.tensor(truth.label), torch.tensor(truth.position_m)
+
+        def epoch() -> Iterator[ScoredBatch]:
+            self.extractor.eval()
+            for start in range(0, len(scans), SCANS_PER_BATCH):
+                rows = slice(start, start + SCANS_PER_BATCH)
+                features = (
+                    self._features("validation", rssi, rows)
+                    if scans is self.examples.validation
+                    else self.extractor(rssi[rows])
+                )
+                yield ScoredBatch(features, labels[rows], positions_m[rows])
+
+        return Batches(epoch, math.ceil(len(scans) / SCANS_PER_BATCH))
+
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
         return batch  # it was made there
 
-    def training_batch(self) -> tuple[Tensor, Tensor]:
-        """(batch, *feature_shape) features and (batch, places) target probabilities."""
-        rows = self._next_rows()
-        if self._cache is not None:
-            return self._cache[rows], self._targets(rows)
-        rssi, targets = self._scans(rows)
-        if self.augment is not None:
-            rssi, targets = self.augment(rssi, targets, lambda: self._scans(self._nearby(rows)))
-        return self.pipeline.featurise(rssi), targets
+    def _training_batch(self, rows: Tensor) -> TrainingBatch:
+        if not self.extractor.training:
+            self.extractor.train()
+        if self.augment is None or self._has_copies:
+            return TrainingBatch(self._features("training", self.rssi, rows), self.targets(rows))
 
-    def _validation_batch(self, number: int) -> tuple[Tensor, Truth]:
-        rows = slice(number * SCANS_PER_BATCH, (number + 1) * SCANS_PER_BATCH)
-        return self.pipeline.featurise(self.validation_rssi[rows]), self.validation_truth.take(rows)
+        def nearby() -> tuple[Tensor, Tensor]:
+            others = self.targets.nearby(rows)
+            return self.rssi[others], self.targets(others)
 
-    def _next_rows(self) -> Tensor:
-        device = self.rssi.device
-        if self.balance:
-            return self._draw_from(torch.randint(len(self._counts), (self.batch_size,), device=device))
-        while len(self._queue) < self.batch_size:
-            self._queue = torch.cat([self._queue, torch.randperm(len(self.rssi), device=device)])
-        rows, self._queue = self._queue[: self.batch_size], self._queue[self.batch_size :]
-        return rows
+        rssi, targets = self.augment(self.rssi[rows], self.targets(rows), nearby)
+        return TrainingBatch(self.extractor(rssi), targets)
 
-    def _draw_from(self, places: Tensor) -> Tensor:
-        offsets = torch.randint_like(places, 2**31) % self._counts[places]
-        return self._by_place[self._starts[places] + offsets]
+    def _features(self, part: str, rssi: Tensor, rows: Tensor | slice) -> Tensor:
+        """Those of all the part's scans are kept, unless they are too many or the feature is itself trained."""
+        if part not in self._cache:
+            if 4 * len(rssi) * math.prod(self.input_shape) > CACHE_BYTES or any(
+                True for _ in self.extractor.parameters()
+            ):
+                return self.extractor(rssi[rows])
+            self._cache[part] = self.extractor.in_batches(rssi)
+        return self._cache[part][rows]
 
-    def _nearby(self, rows: Tensor) -> Tensor:
-        return self._draw_from(self._neighbours[self.places[rows], torch.randint_like(rows, NEARBY_PLACES)])
 
-    def _scans(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        return self.rssi[rows], self._targets(rows)
-
-    def _targets(self, rows: Tensor) -> Tensor:
-        hard = functional.one_hot(self.places[rows], len(self._counts)).float()
-        if not self._sigma_m:
-            return hard
-        points = self._scan_points[rows]
-        east, north, up = ((points[:, axis, None] - self._place_points[:, axis]).square() for axis in range(3))
-        squared = east + north + up
-        closeness = squared / (-2 * self._sigma_m**2)
-        # Far places are clamped because arithmetic on denormal numbers is very slow.
-        soft = (closeness - closeness.amax(dim=1, keepdim=True)).clamp(min=-30).softmax(dim=1)
-        return torch.where(points[:, :1].isnan(), hard, soft)
+def _split(
+    survey: Survey, test: Survey | None, task: str, rule: SplitRule, decoding: Decoding
+) -> tuple[Examples, Survey]:
+    """As `cwtloc train` splits, so that both give a method the same scans."""
+    training = task_scans(survey, task)
+    training, test = hold_out_test(training, task, rule)[:2] if test is None else (training, task_scans(test, task))
+    side = hold_out_validation(training, task, rule)
+    return make_examples(side.train, side.validation, task, Method({}, decoding)), test

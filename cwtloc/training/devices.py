@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import re
-import sys
 import warnings
 from collections.abc import Callable
 from functools import cache, partial
@@ -13,6 +12,7 @@ import torch
 from torch.nn import functional
 
 from cwtloc.errors import UserError
+from cwtloc.text import tell
 
 
 def working_trainer(make_trainer: Callable[..., pl.Trainer], **settings: object) -> pl.Trainer:
@@ -94,4 +94,4 @@ def _first_sentence(error: Exception) -> str:
 
 @cache
 def _tell_once(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    tell(message)

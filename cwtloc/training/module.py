@@ -1,123 +1,208 @@
-"""The LightningModule that trains any network, and keeping its best weights."""
+"""The LightningModule that trains any network to name places."""
 
-import copy
-import math
+import inspect
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pytorch_lightning as pl
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
-from torchmetrics import MeanMetric
+from torch.optim import AdamW, Optimizer
+from torch.optim.lr_scheduler import LRScheduler, OneCycleLR, ReduceLROnPlateau
 
+from cwtloc.errors import UserError
+from cwtloc.estimators.protocol import Site
 from cwtloc.locating.inference.decoder import Decoder
-from cwtloc.models.pipeline import Pipeline
-from cwtloc.survey.places import Truth
-from cwtloc.training.schedule import Schedule, Targets
+from cwtloc.models import Network
+from cwtloc.survey.places import Places
+from cwtloc.training.batches import ScoredBatch, TrainingBatch
+from cwtloc.training.datamodule import FingerprintDataModule
+from cwtloc.training.loss import place_loss
 
-WARM_UP_SHARE = 0.15
+OBJECTIVE = "val/objective"
+TIE_BREAK = 1e-4  # the loss's weight in the objective, too small to outweigh one scan in a thousand
+DEFAULT_OPTIMIZER = partial(AdamW, lr=0.003, weight_decay=0.01)  # as in conf/optimizer/adamw.yaml
 
 
 class PlaceClassifier(pl.LightningModule):
-    """Trains the pipeline's network, CNN, ANN or any other, to name places."""
+    """Trains a CNN, an ANN or any other network on a `FingerprintDataModule`.
 
-    positions: Tensor
-    located: Tensor
+    It logs `train/loss`, and under `val/` and `test/` the `loss`, `accuracy` and, with coordinates, `mean_error_m`.
+    `val/objective` is the one to monitor: the mean error for positions, and otherwise the share wrong.
+    A checkpoint also holds the site and the feature's scaling, so it answers alike with any DataModule of its survey.
 
-    def __init__(self, pipeline: Pipeline, decoder: Decoder, schedule: Schedule, targets: Targets, steps: int) -> None:
+    Args:
+        network: From (batch, *input_shape) features to (batch, places) logits. `load_from_checkpoint` builds a
+            `cwtloc.models.Network` again by itself, and must be given any other as `network=`.
+        optimizer: Makes one from the parameters.
+        scheduler: Makes one from the optimizer.
+        compile: Arguments of `torch.compile`, for the training steps. `{"mode": "reduce-overhead"}` uses CUDA graphs.
+    """
+
+    def __init__(
+        self,
+        network: nn.Module | dict[str, Any] | None = None,
+        optimizer: Callable[..., Optimizer] = DEFAULT_OPTIMIZER,
+        scheduler: Callable[..., LRScheduler] | None = None,
+        compile: dict[str, Any] | None = None,
+    ) -> None:
         super().__init__()
-        self.pipeline, self.decoder, self.schedule, self.steps = pipeline, decoder, schedule, steps
-        places = decoder.places
-        self.distance_weight = targets.distance_weight if decoder.anywhere else 0
-        self.spread_m = targets.spread_m(places.spacing_m) or places.spacing_m
-        self.partly_located = bool(places.located.any() and not places.located.all())
-        self.register_buffer("positions", torch.tensor(np.nan_to_num(places.positions_m), dtype=torch.float32))
-        self.register_buffer("located", torch.tensor(places.located, dtype=torch.float32))
-        # NaN checks would copy to the host at every step.
-        self.train_loss = MeanMetric(nan_strategy="disable")
-        self.accuracy, self.label_loss, self.error_m = MeanMetric(), MeanMetric(), MeanMetric(nan_strategy="ignore")
-        self.validation_error = math.inf
+        if network is None:
+            raise UserError("Give PlaceClassifier a network. A checkpoint of your own module needs one too: network=….")
+        self.network = Network.described(network) if isinstance(network, dict) else network
+        if isinstance(self.network, Network):
+            self.save_hyperparameters({"network": self.network.description()}, logger=False)
+        self.make_optimizer, self.make_scheduler = optimizer, scheduler
+        self._training_forward = self.forward if compile is None else torch.compile(self.forward, **compile)
+        self.loss: Callable[[Tensor, Tensor], Tensor] = functional.cross_entropy
+        self.site: Site | None = None
+        self._features: dict[str, Tensor] = {}
+        self._top_k: int | None = None
+        self._random_state: Tensor | None = None
+        self._losses: list[Tensor] = []
+        self._scores: list[np.ndarray] = []
 
-    def loss(self, features: Tensor, targets: Tensor) -> Tensor:
-        """Cross-entropy against (batch, places) targets, which alone cannot tell a near miss from a far one."""
-        logits = self.pipeline.network(features)
-        loss = functional.cross_entropy(logits, targets)
-        if not self.distance_weight:
-            return loss
-        weights = logits.softmax(dim=1) - targets
-        if self.partly_located:
-            weights = (logits + (self.located - 1) * 1e4).softmax(dim=1) - targets
-            weights = weights * (targets @ self.located > 0.99)[:, None]
-        misses = (weights @ self.positions / self.spread_m).square().sum(dim=1)
-        return loss + self.distance_weight * (misses + 1).sqrt().mean()
+    def forward(self, features: Tensor) -> Tensor:
+        """(batch, *input_shape) to (batch, places) logits."""
+        return self.network(features)
 
-    def training_step(self, batch: tuple[Tensor, Tensor], batch_idx: int) -> Tensor:
-        loss = self.loss(*batch)
-        self.train_loss.update(loss.detach(), torch.ones_like(loss))
+    def training_step(self, batch: TrainingBatch, batch_idx: int) -> Tensor:
+        loss = self.loss(self._training_forward(batch[0]), batch[1])
+        self._losses.append(loss.detach())
+        every = self.trainer.log_every_n_steps  # type: ignore[attr-defined]
+        if every and (self.global_step + 1) % every == 0:  # `log` costs a tenth of a small step
+            self.log("train/loss_step", loss)
         return loss
 
     def on_train_epoch_end(self) -> None:
-        self.log("train/loss", self.train_loss.compute())
-        self.train_loss.reset()
+        if self._losses:
+            self.log("train/loss", torch.stack(self._losses).mean(), prog_bar=True)
+        self._losses.clear()
 
-    def validation_step(self, batch: tuple[Tensor, Truth], batch_idx: int) -> None:
-        features, truth = batch
-        probabilities = self.pipeline.network(features).float().softmax(dim=1).nan_to_num()
-        outputs = self.decoder({"probabilities": probabilities.cpu().numpy()})
-        likelihood = outputs["label_probabilities"][np.arange(len(features)), truth.label] * (truth.label >= 0)
-        for metric, values in (
-            (self.accuracy, self.decoder.places.labels[outputs["place"]] == truth.label),
-            (self.label_loss, -np.log(likelihood + 1e-6)),
-            (self.error_m, truth.errors_m(outputs["position"])),
-        ):
-            metric.update(self.located.new_tensor(values))
+    def validation_step(self, batch: ScoredBatch, batch_idx: int) -> None:
+        outputs, label = self._decoded(self.predict_step(batch, batch_idx)), batch.label.cpu().numpy()
+        likelihood = outputs["label_probabilities"][np.arange(len(label)), label] * (label >= 0)
+        right = self._places.labels[outputs["place"]] == label
+        errors_m = np.linalg.norm(outputs["position"] - batch.position_m.float().cpu().numpy(), axis=1)
+        self._scores.append(np.stack([-np.log(likelihood + 1e-6), right, errors_m]))
+
+    def test_step(self, batch: ScoredBatch, batch_idx: int) -> None:
+        self.validation_step(batch, batch_idx)
+
+    def predict_step(self, batch: ScoredBatch, batch_idx: int) -> Tensor:
+        """(batch, places) probabilities, which `answers` turns into a table."""
+        return self(batch.features).float().softmax(dim=1)
 
     def on_validation_epoch_end(self) -> None:
-        scores = {"val/accuracy": self.accuracy.compute(), "val/loss": self.label_loss.compute()}
-        if self.located.any() and self.error_m.weight > 0:
-            scores["val/mean_error_m"] = self.error_m.compute()
-        if self.decoder.anywhere and "val/mean_error_m" in scores:
-            self.validation_error = float(scores["val/mean_error_m"])
-        else:  # the loss only breaks ties
-            self.validation_error = float(1 - scores["val/accuracy"] + 1e-4 * scores["val/loss"])
-        self.log_dict(scores)
-        for metric in (self.accuracy, self.label_loss, self.error_m):
-            metric.reset()
+        scores = self._log_scores("val")
+        if self.site and self.site.task == "position" and "mean_error_m" in scores:
+            self.log(OBJECTIVE, scores["mean_error_m"])
+        else:
+            self.log(OBJECTIVE, 1 - scores["accuracy"] + TIE_BREAK * scores["loss"])
+
+    def on_test_epoch_end(self) -> None:
+        self._log_scores("test")
+
+    def answers(self, probabilities: Tensor) -> pd.DataFrame:
+        """A row per scan, with its room, point, position and floor. Nothing calibrates its confidence and radius."""
+        return self._places.answers(self._decoded(probabilities))
 
     def configure_optimizers(self) -> Any:
-        optimizer = self.schedule.optimizer(self.pipeline.parameters())
-        if not self.schedule.one_cycle or self.steps < 2 / WARM_UP_SHARE:
+        parameters = [*self.parameters(), *(self._data.extractor.parameters() if self._data else ())]
+        # One kernel for all the parameters is quicker, but Lightning cannot clip its gradients.
+        fused = _is_unset(self.make_optimizer, "fused") and not self.trainer.gradient_clip_val
+        optimizer = self.make_optimizer(parameters, **({"fused": True} if fused else {}))
+        if self.make_scheduler is None:
             return optimizer
-        rates = [group["lr"] for group in optimizer.param_groups]
-        cycle = torch.optim.lr_scheduler.OneCycleLR(optimizer, rates, self.steps, pct_start=WARM_UP_SHARE)
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": cycle, "interval": "step"}}
+        scheduler = new_scheduler(self.make_scheduler, optimizer, lambda: self.trainer.estimated_stepping_batches)
+        when: dict[str, Any] = {"interval": "step" if isinstance(scheduler, OneCycleLR) else "epoch"}
+        if isinstance(scheduler, ReduceLROnPlateau):
+            when |= {"monitor": OBJECTIVE, "frequency": self.trainer.check_val_every_n_epoch or 1, "strict": False}
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, **when}}
 
-
-class KeepBest(pl.Callback):
-    """Stops once validation has stopped improving, and goes back to the best weights.
-
-    The learning rate is cut halfway through the wait, which often finds one more improvement.
-    """
-
-    def __init__(self, patience: int) -> None:
-        self.patience, self.waited = patience, 0
-        self.best_error = math.inf
-        self.best_weights: dict[str, Tensor] | None = None
-
-    def on_validation_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        assert isinstance(pl_module, PlaceClassifier)
-        if pl_module.validation_error < self.best_error:
-            self.best_error, self.waited = pl_module.validation_error, 0
-            self.best_weights = copy.deepcopy(pl_module.pipeline.state_dict())
+    def setup(self, stage: str) -> None:
+        """Learn the site from the DataModule; or else check that it is the same, and hand it the feature's state."""
+        if (data := self._data) is None:
             return
-        self.waited += 1
-        if self.waited == self.patience // 2:
-            for group in trainer.optimizers[0].param_groups:
-                group["lr"] *= 0.3
-        trainer.should_stop = self.waited >= self.patience
+        if self.site is None:
+            self.site, self._top_k = data.site, data.decoding.top_k
+        elif _site_json(self.site) != _site_json(data.site):
+            raise UserError(
+                "This model was trained for other access points or places. Use the same survey and split, "
+                "and give any new scans to the DataModule as `test` or to its `dataloader`."
+            )
+        else:
+            data.use_features_of(self._features)
+        self._features = data.extractor.state_dict()  # the live tensors, so it follows a feature that is trained
+        self.loss = place_loss(data, self.trainer.strategy.root_device)
 
-    def on_train_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        assert isinstance(pl_module, PlaceClassifier)
-        if self.best_weights is not None:
-            pl_module.pipeline.load_state_dict(self.best_weights)
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if self.site:
+            checkpoint["site"] = _site_json(self.site) | {"top_k": self._top_k}
+        checkpoint |= {"features": self._features, "random_state": torch.get_rng_state()}
+
+    def weights_checkpoint(self) -> dict[str, Any]:
+        """What `load_from_checkpoint` needs, with no trainer's state."""
+        checkpoint = {
+            "state_dict": self.state_dict(),
+            "hyper_parameters": dict(self.hparams),
+            "pytorch-lightning_version": pl.__version__,
+        }
+        self.on_save_checkpoint(checkpoint)
+        return checkpoint
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if site := checkpoint.get("site"):
+            self.site, self._top_k = Site(site["task"], site["access_points"], Places.from_json(site)), site["top_k"]
+        self._features, self._random_state = checkpoint["features"], None
+        if self._trainer is not None:  # `ckpt_path` is loaded after `setup`
+            self._random_state = checkpoint["random_state"].cpu() if self.trainer.state.fn == "fit" else None
+            self.setup("load")
+
+    def on_train_start(self) -> None:
+        if self._random_state is not None:  # so that a resumed training ends as an unbroken one would
+            torch.set_rng_state(self._random_state)
+        self._random_state = None
+
+    @property
+    def _data(self) -> FingerprintDataModule | None:
+        data = self.trainer.datamodule  # type: ignore[attr-defined]
+        return data if isinstance(data, FingerprintDataModule) else None
+
+    @property
+    def _places(self) -> Places:
+        if self.site is None:
+            raise UserError("This model knows no places yet: give the trainer a FingerprintDataModule.")
+        return self.site.places
+
+    def _decoded(self, probabilities: Tensor) -> dict[str, np.ndarray]:
+        decoder = Decoder(self._places, self.site is not None and self.site.task == "position", self._top_k)
+        return decoder({"probabilities": probabilities.detach().float().nan_to_num().cpu().numpy()})
+
+    def _log_scores(self, stage: str) -> dict[str, float]:
+        losses, right, errors_m = np.concatenate(self._scores, axis=1)
+        self._scores.clear()
+        scores = {"loss": float(losses.mean()), "accuracy": float(right.mean())}
+        if self._places.located.any() and not np.isnan(errors_m).all():
+            scores["mean_error_m"] = float(np.nanmean(errors_m))
+        self.log_dict({f"{stage}/{name}": value for name, value in scores.items()}, prog_bar=True)
+        return scores
+
+
+def new_scheduler(make: Callable[..., LRScheduler], optimizer: Optimizer, steps: Callable[[], float]) -> LRScheduler:
+    """One that needs the highest rate or the training's length, as OneCycleLR does, is told them."""
+    known = {"max_lr": lambda: optimizer.defaults["lr"], "total_steps": steps}
+    return make(optimizer, **{name: value() for name, value in known.items() if _is_unset(make, name)})
+
+
+def _is_unset(factory: Callable[..., Any], name: str) -> bool:
+    """Whether the factory takes this argument, and nobody has given it."""
+    return name in inspect.signature(factory).parameters and name not in getattr(factory, "keywords", {})
+
+
+def _site_json(site: Site) -> dict[str, Any]:
+    return {"task": site.task, "access_points": list(site.access_points), **site.places.to_json()}

@@ -6,9 +6,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from pydantic import PositiveFloat
 from scipy.optimize import minimize_scalar
+from scipy.signal import zoom_fft
 
-from cwtloc.errors import UserError, require_choice, require_number
+from cwtloc.checks import checked
+from cwtloc.errors import UserError
 
 # Its parallel kernels reset OpenMP's thread count, and with it torch's, to the number of cores.
 # Workers in a sweep then fight each other, and run ten times slower.
@@ -55,18 +58,19 @@ class Wavelet:
         return 2 * self._evaluate(frequencies) / peak
 
     def waveform(self, cycles: np.ndarray) -> np.ndarray:
-        """The wavelet at times counted in periods of its peak frequency, scaled to a height of 1."""
+        """The wavelet at evenly spaced times, counted in periods of its peak frequency, scaled to a height of 1."""
         reaches = np.geomspace(6, 200, 30)  # a broad wavelet's spectrum, cut short, would ring
         reach = reaches[(np.abs(self.response(reaches * self.peak_frequency)) > 1e-3)[:-1].sum()]
-        relative = np.linspace(-reach, reach, 4801)
-        values = np.exp(2j * np.pi * np.outer(cycles, relative)) @ self.response(relative * self.peak_frequency)
+        relative, step = np.linspace(-reach, reach, 4801, retstep=True)
+        spectrum = self.response(relative * self.peak_frequency)
+        values = zoom_fft(spectrum, [-cycles[0], -cycles[-1]], len(cycles), fs=1 / step, endpoint=True)
+        values *= np.exp(-2j * np.pi * cycles * reach)  # the spectrum starts at −reach, not at 0
         values /= np.abs(values).max()
         return values.real.astype(complex) if self.real else values
 
 
 def named(family: str, real: bool = False, **parameters: Any) -> Wavelet:
     """Any of ssqueezepy's wavelets, with its own parameter names."""
-    require_choice("wavelet.family", family, sorted(ssqueezepy.Wavelet.SUPPORTED))
     try:
         source = ssqueezepy.Wavelet((family, {**parameters, "dtype": "float64"}))
     except (TypeError, ValueError, ZeroDivisionError) as error:
@@ -74,14 +78,13 @@ def named(family: str, real: bool = False, **parameters: Any) -> Wavelet:
     return Wavelet(source.fn, real)
 
 
-def morse(beta: float = 20, gamma: float = 3) -> Wavelet:
-    """The generalised Morse wavelet (the paper's Eq. 3), with MATLAB's defaults."""
-    require_number("wavelet.beta", beta, above=0)
-    require_number("wavelet.gamma", gamma, above=0)
+@checked
+def morse(beta: PositiveFloat = 0.25, gamma: PositiveFloat = 1) -> Wavelet:
+    """The generalised Morse wavelet (the paper's Eq. 3). The defaults are tuned; MATLAB's are 20 and 3."""
     return named("gmw", beta=beta, gamma=gamma, norm="bandpass")
 
 
-def morlet(mu: float = 5, real: bool = False) -> Wavelet:
-    """The Morlet wavelet whose real part is exp(-t²/2)·cos(mu·t) (the paper's Eq. 1)."""
-    require_number("wavelet.mu", mu, above=0)
+@checked
+def morlet(mu: PositiveFloat = 5, real: bool = True) -> Wavelet:
+    """The Morlet wavelet exp(-t²/2)·cos(mu·t) (the paper's Eq. 1), or the analytic one with that real part."""
     return named("morlet", real, mu=mu)

@@ -6,10 +6,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from cwtloc.wavelets import cpu
-from cwtloc.wavelets.bank import filter_spectra, padded_samples
+from cwtloc.wavelets.bank import Padding, filter_spectra, padded_samples
 from cwtloc.wavelets.families import Wavelet
 
-DENSE_UP_TO = 128  # samples; past it a matrix product loses to the FFT
+DENSE_UP_TO = 128  # samples; past it a CPU's matrix product loses to the FFT
 TABLE_BYTES = 128 * 2**20
 SPARSE_BELOW = 0.12  # share of non-zero samples
 
@@ -18,8 +18,8 @@ class CWT(nn.Module):
     """A batched CWT of signals of one length.
 
     The transform is linear, so four routes give the same numbers, and the quickest is taken:
-    one matrix product for short signals; a sum over the heard APs' rows of that matrix for long,
-    sparse ones on a CPU; an FFT otherwise; and a convolution in ONNX, which has no complex FFT.
+    one matrix product for short signals, and on a GPU for long ones too; a sum over the heard APs' rows of that
+    matrix for long, sparse ones on a CPU; an FFT otherwise; and a convolution in ONNX, which has no complex FFT.
 
     Args:
         frequencies: (rows,) each filter's centre, in radians per sample.
@@ -31,7 +31,7 @@ class CWT(nn.Module):
     kernels: Tensor
     table: Tensor | None
 
-    def __init__(self, wavelet: Wavelet, length: int, frequencies: np.ndarray, padding: str = "reflect") -> None:
+    def __init__(self, wavelet: Wavelet, length: int, frequencies: np.ndarray, padding: Padding = "reflect") -> None:
         super().__init__()
         self.wavelet, self.length, self.rows = wavelet, length, len(frequencies)
         samples, self.start = padded_samples(length, padding)
@@ -71,6 +71,8 @@ class CWT(nn.Module):
     def magnitude(self, signal: Tensor) -> Tensor:
         """(batch, length) to (batch, rows, length)."""
         plain = signal.is_cpu and signal.dtype == torch.float32 and not signal.requires_grad
+        if not (signal.is_cpu or torch.compiler.is_exporting()) and self.table is not None:
+            return torch.view_as_complex(self._by_product(signal)).abs()  # two kernels in all
         if torch.compiler.is_exporting() or not plain:
             real, imaginary = self(signal)
             return (real * real + imaginary * imaginary).sqrt()
@@ -81,7 +83,10 @@ class CWT(nn.Module):
         return cpu.magnitudes(signal, self.rows, self._by_fft)
 
     def _by_product(self, signal: Tensor) -> Tensor:
+        """(batch, rows, length, 2) real and imaginary parts."""
         assert self.table is not None
+        if self.length > DENSE_UP_TO:
+            return (signal @ self.table).unflatten(2, (self.length, 2)).transpose(0, 1)
         return functional.linear(signal, self.table).unflatten(1, (self.rows, self.length, 2))
 
     def _by_fft(self, signal: Tensor) -> Tensor:

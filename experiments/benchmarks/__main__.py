@@ -7,7 +7,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-BENCHMARKS = ("transform", "step", "fitting", "mall", "scaling", "reading", "tracking", "serving", "gpu")
+BENCHMARKS = (
+    "transform",
+    "step",
+    "training",
+    "paper",
+    "fitting",
+    "mall",
+    "scaling",
+    "reading",
+    "tracking",
+    "serving",
+    "gpu",
+)
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ BATCHES = (32, 256)  # the references get whichever suits them
 def compare(what: str, rssi: np.ndarray, rows: int, least: float) -> Result:
     signal = PaperNormalisation()(torch.tensor(rssi))
     array = signal.numpy()
-    frequencies, wavelet = centre_frequencies(signal.shape[1], rows=rows), morse()
+    frequencies, wavelet = centre_frequencies(signal.shape[1], rows=rows), morse(20, 3)
     cwt = CWT(wavelet, signal.shape[1], frequencies)
     theirs = ssqueezepy.Wavelet(("gmw", {"beta": 20, "gamma": 3, "dtype": "float32"}))
     scales, morlet_scales = wavelet.peak_frequency / frequencies, 0.8 * 2 * np.pi / frequencies

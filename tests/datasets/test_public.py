@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from cwtloc.augment.copies import pooled_spread_db
 from cwtloc.datasets import public, simulated
@@ -57,8 +58,12 @@ def test_the_simulated_shapes_are_the_papers(rooms):
 
 def test_simulated_noise_is_the_librarys(data_folder):
     library = public.library()
-    real = pooled_spread_db(library.take((library.labels["part"] == "train").to_numpy()))
-    assert pooled_spread_db(simulated.simulate()) == pytest.approx(real, rel=0.15)
+
+    def spread_db(survey):
+        return pooled_spread_db(torch.tensor(survey.rssi), torch.tensor(survey.spots()))
+
+    real = spread_db(library.take((library.labels["part"] == "train").to_numpy()))
+    assert spread_db(simulated.simulate()) == pytest.approx(real, rel=0.15)
 
 
 class PickyHandler(http.server.SimpleHTTPRequestHandler):
@@ -107,7 +112,7 @@ def test_a_changed_local_archive_is_refused(published, tmp_path, monkeypatch):
         replace(published, filename="bad.zip").read()
 
 
-def test_the_mall_warns_of_its_size_and_checks_what_it_parsed(published, tmp_path, monkeypatch, capsys):
+def test_the_mall_warns_of_its_size_and_checks_what_it_parsed(published, tmp_path, monkeypatch, caplog):
     trace = "#\tFloorName:F1\n1\tTYPE_WAYPOINT\t0\t0\n2\tTYPE_WIFI\t\ta\t-50\t2412\t2\n3\tTYPE_WAYPOINT\t1\t1\n"
     with zipfile.ZipFile(tmp_path / "site" / "good.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("top/data/site1/F1/path_data_files/short.txt", trace)
@@ -116,5 +121,5 @@ def test_the_mall_warns_of_its_size_and_checks_what_it_parsed(published, tmp_pat
     monkeypatch.setattr(public, "MALL", replace(public.MALL, url=published.url))
     with pytest.raises(UserError, match="checksum"):
         public.mall.__wrapped__()
-    assert capsys.readouterr().err.startswith("Downloading over 1.4 GB")
+    assert caplog.messages[0].startswith("Downloading over 1.4 GB")
     assert list(public.MALL.read()) == ["site1/F1/path_data_files/short.txt"]

@@ -19,7 +19,10 @@ def test_the_papers_normalisation():
 
 
 def test_a_large_scalogram_is_torchvisions_resize_scaled_to_one():
-    feature, signal = features.Scalogram(300, morse()), torch.rand(2, 300, generator=torch.manual_seed(0))
+    feature, signal = (
+        features.Scalogram(300, morse(), voices=10, octaves=None, scaling="max", max_width=128),
+        torch.rand(2, 300, generator=torch.manual_seed(0)),
+    )
     expected = resize(feature.cwt.magnitude(signal)[:, None], [24, 128], antialias=True)
     torch.testing.assert_close(feature(signal), expected / expected.amax(dim=(1, 2, 3), keepdim=True))
 
@@ -41,13 +44,13 @@ def test_only_scaling_to_the_maximum_hides_a_scans_strength(rooms):
 
 
 def test_an_empty_scan_has_an_empty_image_in_the_lowest_colour():
-    assert features.Scalogram(31, morse())(torch.zeros(1, 31)).abs().max() == 0
-    coloured = features.Scalogram(31, morse(), colormap="jet")(torch.zeros(1, 31))
+    assert features.Scalogram(31, morse(), scaling="max")(torch.zeros(1, 31)).abs().max() == 0
+    coloured = features.Scalogram(31, morse(), scaling="max", colormap="jet")(torch.zeros(1, 31))
     assert coloured[0, :, 0, 0].tolist() == [0, 0, 0.5]
 
 
 def test_psd_matches_scikit_learns_whitened_pca(rooms):
-    feature, signal = features.PSD(31, morse()), signal_of(rooms)
+    feature, signal = features.PSD(31, morse(20, 3), window=4), signal_of(rooms)
     feature.fit(signal)
     power = feature.cwt.magnitude(signal).square().numpy()
     windows = np.stack([power[..., start : start + 4].mean(axis=-1) for start in range(0, 31, 4)], axis=-1)
@@ -57,7 +60,7 @@ def test_psd_matches_scikit_learns_whitened_pca(rooms):
 
 def test_psd_survives_a_row_with_next_to_no_power():
     """The coarsest Morlet filter on seven APs is 1e-10 high, so its variance is a denormal number."""
-    feature = features.PSD(7, morlet(), voices=1.5, octaves=4, padding="zero", window=1)
+    feature = features.PSD(7, morlet(real=False), voices=1.5, octaves=4, padding="zero", window=1)
     for seed in range(40):
         signal = 0.4 + 0.05 * torch.randn(300, 7, generator=torch.manual_seed(seed))
         feature.fit(signal)
@@ -80,7 +83,7 @@ def test_padded_rectangles(count, shape):
 def test_the_fft_feature_matches_numpy(rooms):
     signal = signal_of(rooms)
     expected = np.abs(np.fft.fft(signal.numpy(), 40, norm="ortho")).reshape(-1, 1, 5, 8)
-    np.testing.assert_allclose(features.PaddedFFT(31)(signal), expected, atol=1e-5)
+    np.testing.assert_allclose(features.PaddedFFT(31, scaling="none")(signal), expected, atol=1e-5)
 
 
 def test_the_bands_climb_from_minus_90_to_minus_45_dbm():

@@ -1,6 +1,7 @@
 import io
 import os
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,10 @@ from cwtloc.locating.evaluation.predictions import prediction_table
 from cwtloc.locating.evaluation.scores import score
 from cwtloc.locating.fitting.export import export_model
 from cwtloc.locating.fitting.fit import fit
-from cwtloc.locating.fitting.holdout import hold_out_validation, task_scans
-from cwtloc.research.config.build import make_experiment
-from cwtloc.research.config.settings import compose_settings
-from cwtloc.research.runs.run import PreparedRun
+from cwtloc.research.config.build import make_experiment, make_method
+from cwtloc.research.config.compose import compose
+from cwtloc.research.fit import fit_config, make_fit
+from cwtloc.research.train import train_network
 from tests.helpers import ROOT, trained, wide_table
 
 SHORT = "training.max_steps=150"
@@ -26,14 +27,14 @@ SHORT = "training.max_steps=150"
 @pytest.mark.parametrize(
     "overrides",
     [
-        "features=scalogram model=cnn features.colormap=jet",
+        "features.colormap=jet",
         "features=psd model=ann",
         "features=rssi_cwt model=cnn_dense15 wavelet=morlet_real",
         "features=rssi_fft model=resnet18",
         "experiment=soro_lee features=rssi_image",
         "experiment=recommended_wavelet decode.max_places=8",
         "experiment=recommended_vote",
-        "features=scalogram model=cnn large",
+        "features=scalogram_paper model=cnn_paper large",
     ],
 )
 def test_the_exported_model_agrees_with_torch(tmp_path, overrides):
@@ -102,12 +103,8 @@ def test_tiny_and_lopsided_surveys(counts):
     whole = simulated.simulate("points")
     whole = replace(whole, labels=whole.labels[["room", "visit"]])
     rows = [np.flatnonzero(whole.labels["room"] == room) for room in ("R1", "R3", "R5")[: len(counts)]]
-    survey = task_scans(
-        whole.take(np.concatenate([own[:count] for own, count in zip(rows, counts, strict=True)])), "room"
-    )
-    experiment = make_experiment(compose_settings(["experiment=recommended", SHORT]), survey)
-    side = hold_out_validation(survey, "room", experiment.rule, experiment.method)
-    model = fit(side, experiment.method).model
+    survey = whole.take(np.concatenate([own[:count] for own, count in zip(rows, counts, strict=True)]))
+    model = make_fit(fit_config(["experiment=recommended", SHORT]), survey, "room").model
     for own in rows:
         later = whole.take(own[-75:])
         assert score(prediction_table(later, model.answers(later)))["room_accuracy"] > 0.7
@@ -147,6 +144,10 @@ def test_refusals_leave_files_as_they_were(refused, rooms):
     assert "--column NAME=room" in refused("fit", "unlabelled.csv", "-o", "model.onnx")
     assert "no file" in refused("fit", "missing.csv", "-o", "model.onnx")
     assert "is not a model" in refused("fit", "unlabelled.csv", "-o", "one.csv")
+    wide_table(rooms).to_csv("survey.csv", index=False)
+    for override in ("logger=tensorboard", "wavelet=morlet", "data=uci", "+max_epochs=3"):
+        assert "has no effect" in refused("fit", "survey.csv", "-o", "model.onnx", override)
+    assert "diverged" in refused("fit", "survey.csv", "-o", "model.onnx", "optimizer=sgd", "optimizer.lr=1e30", SHORT)
     assert Path("model.onnx").read_text() == "the old model"
 
 
@@ -160,10 +161,12 @@ def test_an_ap_far_stronger_than_ever_counts_as_only_a_little_stronger(rooms):
     pd.testing.assert_frame_equal(*answers)
 
 
-def test_withheld_points_are_half_of_validation_and_a_quarter_of_the_radius():
-    experiment = make_experiment(compose_settings(["experiment=recommended", "~matcher", SHORT]), simulated.simulate())
-    side = PreparedRun(experiment, export=False).side
-    model = fit(side, replace(experiment.method, refit=False)).model
+def test_withheld_points_are_half_of_validation_and_a_quarter_of_the_radius(tmp_path):
+    settings = compose(["experiment=recommended", "~matcher", SHORT]).settings
+    side = make_experiment(settings, simulated.simulate()).split()[0]
+    model = fit(
+        side, replace(make_method(settings, partial(train_network, settings, tmp_path, None)), refit=False)
+    ).model
     table = prediction_table(side.validation, model.answers(side.validation))
     withheld = ~side.validation.labels["point"].isin(side.train.labels["point"])
     held = table["error_m"] <= table["radius_m"]

@@ -16,10 +16,12 @@ def test_depth_counts_each_operation(depth):
     assert len(layers) + 1 == depth  # the softmax is applied outside
 
 
-def test_the_literal_reading_has_fifteen_dense_layers():
-    assert sum(isinstance(layer, torch.nn.Linear) for layer in models.CNN((1, 5, 8), 3, dense_layers=15)) == 15
+def test_the_papers_wording_has_fifteen_dense_layers():
+    assert (
+        sum(isinstance(layer, torch.nn.Linear) for layer in models.CNN((1, 5, 8), 3, depth=15, dense_layers=15)) == 15
+    )
 
 
 def test_a_cnn_can_keep_every_access_points_column():
-    *convolutions, _, _, _ = models.CNN((1, 8, 31), 5, pool_width=False)
+    *convolutions, _, _, _ = models.CNN((1, 8, 31), 5, depth=15, pool_width=False)
     assert torch.nn.Sequential(*convolutions)(torch.zeros(2, 1, 8, 31)).shape[-2:] == (2, 31)

@@ -14,7 +14,7 @@ from cwtloc.report.figures_errors import error_distribution
 from cwtloc.report.figures_plan import error_map
 from cwtloc.report.selection import Selection, in_detail
 from cwtloc.research.comparison.cases import cases_of
-from cwtloc.research.comparison.claims import check_claims, reading_of
+from cwtloc.research.comparison.claims import check_claims, training_of
 from cwtloc.research.comparison.studies import find_studies
 from cwtloc.research.runs import record
 from tests.helpers import QUICK, code_blocks
@@ -63,7 +63,7 @@ def test_the_page_stands_alone_with_its_figures_and_tables_beside_it(runs, cwtlo
     ):
         assert len([*files.glob(f"*{figure}.png"), *files.glob(f"*{figure}.pdf")]) == 2
     assert (
-        {path.stem for path in files.glob("*.csv")} | {"all-tables"}
+        {path.stem for path in files.glob("*.csv")} ^ {"all-tables", "captions"}
         == {path.stem for path in files.glob("*.tex")}
         > {"claims", "sizes"}
     )
@@ -77,18 +77,18 @@ def test_the_error_curve_starts_at_the_share_of_exact_answers(runs):
     assert curve[-1, 1] == pytest.approx(1)
 
 
-def test_tuned_presets_meet_their_own_kind_and_literal_ones_theirs(cwtloc):
+def test_tuned_presets_meet_their_own_kind_and_the_papers_theirs(cwtloc):
     methods = "A_tuned,A_tuned_plain,B_tuned,C_tuned,E_tuned,G_tuned,cnn_rssi_tuned,A,B"
     cwtloc("train", "-m", f"experiment={methods}", "task=room", *QUICK)
     found = check_claims(cases_of(record.find_runs(Path("runs"))))
-    assert {(f.claim, reading_of(f.first), f.first.name, f.second.name) for f in found} == {
-        ("Noise helps", "converged", "A_tuned", "A_tuned_plain"),
-        ("Morse beats Morlet", "converged", "A_tuned", "B_tuned"),
-        ("Morse beats Morlet", "literal", "A", "B"),
-        ("CNN beats ANN, as paired in the paper", "converged", "A_tuned", "C_tuned"),
-        ("CWT beats FFT", "converged", "E_tuned", "G_tuned"),
-        ("CWT beats raw RSSI", "converged", "A_tuned", "cnn_rssi_tuned"),
-        ("CWT beats raw RSSI", "converged", "B_tuned", "cnn_rssi_tuned"),
+    assert {(f.claim, training_of(f.first), f.first.name, f.second.name) for f in found} == {
+        ("Noise helps", "early stopping", "A_tuned", "A_tuned_plain"),
+        ("Morse beats Morlet", "early stopping", "A_tuned", "B_tuned"),
+        ("Morse beats Morlet", "paper's steps", "A", "B"),
+        ("CNN beats ANN, as paired in the paper", "early stopping", "A_tuned", "C_tuned"),
+        ("CWT beats FFT", "early stopping", "E_tuned", "G_tuned"),
+        ("CWT beats raw RSSI", "early stopping", "A_tuned", "cnn_rssi_tuned"),
+        ("CWT beats raw RSSI", "early stopping", "B_tuned", "cnn_rssi_tuned"),
     }
 
 
@@ -142,7 +142,30 @@ def test_a_figure_says_which_methods_it_leaves_out_and_keeps_those_compared(tmp_
     (case,) = cases_of(runs)
     (figure,) = error_distribution(case, in_detail(case, {"m19"}))
     assert [text.get_text() for text in figure.legends[0].texts] == [*(f"m{n}" for n in range(11)), "m19"]
-    assert "12 of 20 methods" in figure.get_suptitle()
+    assert "12 of 20 methods" in figure.note
+
+
+def test_files_for_a_paper_have_no_title_and_whole_legends(cwtloc):
+    names = [
+        f"A method with a very long name that differs only in {part} its middle, and then goes on" for part in "ab"
+    ]
+    runs = [
+        made_run(Path(f"runs/{n}"), positions(error_m=1 + n), name, task="position") for n, name in enumerate(names)
+    ]
+    (case,) = cases_of(runs)
+    (figure,) = error_distribution(case, in_detail(case, ()))
+    assert [" ".join(text.get_text().split()) for text in figure.legends[0].texts] == names
+    assert not figure.texts
+    cwtloc("report", "runs")
+    captions = pd.read_csv("runs/report_files/captions.csv")
+    assert set(captions["file"]) == {path.stem for path in Path("runs/report_files").glob("*.pdf")}
+    assert figure.title in set(captions["title"])
+
+
+def test_an_undecided_variant_is_not_called_level(tmp_path):
+    study = {"question": "?", "baseline": {"a": "1"}, "others": {}}
+    runs = [made_run(tmp_path / a, named(list("xyz"), 9, int(a)), a, study=study | {"variant": {"a": a}}) for a in "12"]
+    assert "Whether a=2 is better or worse is undecided" in find_studies(cases_of(runs))[0].answer
 
 
 def test_labels_stay_distinct_and_drawable():

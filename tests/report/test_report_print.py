@@ -68,10 +68,32 @@ def test_scores_are_in_view_at_390_px_and_figures_can_be_read(page):
     edges = page.eval_on_selector_all("td", "cells => cells.map(cell => cell.getBoundingClientRect().right)")
     assert len(edges) > 20 and max(edges) <= 390
     assert page.locator("td[data-title='Room accuracy, %']").first.is_visible()
+    assert max(page.eval_on_selector_all("img", "all => all.map(each => each.getBoundingClientRect().right)")) <= 390
+    page.locator("img").first.click()
     assert page.locator("img").first.bounding_box()["width"] / (7 * 72) * 9 >= 11  # px high, for 9 pt in 7 inches
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
     page.emulate_media(color_scheme="dark")
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
+
+
+@pytest.mark.parametrize("width", [660, 768])
+def test_no_table_scrolls_on_a_tablet(page, width):
+    page.set_viewport_size({"width": width, "height": 1000})
+    assert page.eval_on_selector_all(".scroll", "all => all.every(each => each.scrollWidth <= each.clientWidth)")
+
+
+def test_a_table_follows_centering(tmp_path):
+    (tmp_path / "small.tex").write_text(latex.to_latex(Table(pd.DataFrame({"Left": ["a"], "Right": ["1"]}))), "utf-8")
+    (tmp_path / "main.tex").write_text(latex.document(["small"]).replace(r"\input", r"\centering\input"), "utf-8")
+    compiled(tmp_path, "main")
+    boxes = subprocess.run([program("pdftotext"), "-bbox", tmp_path / "main.pdf", "-"], capture_output=True, text=True)
+    assert float(re.search(r'xMin="([\d.]+)"[^>]*>Left', boxes.stdout)[1]) > 250  # of A4's 595 points
+
+
+@pytest.mark.parametrize("columns", range(8, 30))
+def test_no_lone_column_spills_into_a_table_of_its_own(columns):
+    cells = pd.DataFrame({f"Survey {column}": ["12.34"] for column in range(columns)})
+    assert min(map(len, re.findall(r"tabular\}\{@\{\}(\w+)@", latex.to_latex(Table(cells))))) > 3
 
 
 def compiled(folder, name):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cwtloc.errors import UserError
 from cwtloc.report.leaderboard import leaderboard
 from cwtloc.research.comparison.cases import cases_of
 from cwtloc.research.comparison.findings import compare
@@ -109,14 +110,39 @@ def test_a_point_task_on_several_floors_shows_floor_accuracy(tmp_path):
         assert ("Floor accuracy, %" in case.ranking()) == shown
 
 
+@pytest.mark.parametrize(
+    ("flagged", "train_errors", "marked"), [(1, [0.4, 0], False), (2, [0.4, 0.4], True), (2, [0.21, 0.21, 0], False)]
+)
+def test_the_underfitted_mark_agrees_with_the_means_beside_it(tmp_path, flagged, train_errors, marked):
+    runs = [made_run(tmp_path / str(seed), ROOMS, seed=seed) for seed in range(len(train_errors))]
+    for seed, (run, error) in enumerate(zip(runs, train_errors, strict=True)):
+        run.metrics.update(underfitted=seed < flagged, train_error=error, val_error=0.4)
+    assert cases_of(runs)[0].pools[0].marks == ["†"] * marked
+
+
+def test_a_method_is_not_compared_with_itself(tmp_path):
+    cases = cases_of([made_run(tmp_path / name, ROOMS, name) for name in ("knn", "trees")])
+    with pytest.raises(UserError, match="two different"):
+        compare(cases, "knn", "kn")
+
+
 def test_a_network_that_stopped_early_is_marked_underfitted(cwtloc):
-    cwtloc("train", "-m", "task=room", *QUICK[1:], "training.max_steps=1,300", "training.optimizer.lr=0.0005")
+    cwtloc("train", "-m", "task=room", *QUICK[1:], "training.max_steps=1,300", "optimizer.lr=0.0005", "callbacks=last")
     (case,) = cases_of(find_runs(Path("runs")))
     assert case.ranking()["Method"].tolist() == ["A_tuned (max_steps=300)", "A_tuned (max_steps=1) †"]
     assert case.pools[0].mean("train_room_accuracy") > 0.9 > case.pools[1].mean("train_room_accuracy")
 
 
 def test_namesakes_are_told_apart_by_what_differs_and_a_tie_on_validation_is_a_tie(cwtloc):
-    cwtloc("train", "-m", "experiment=knn", "task=room", "logger=csv", "name=Mine", "model.metric=sorensen", "+x=1,2")
+    cwtloc(
+        "train",
+        "-m",
+        "experiment=knn",
+        "task=room",
+        "logger=csv",
+        "name=Mine",
+        "model.metric=sorensen",
+        "headroom_db=50,60",
+    )
     (case,) = cases_of(find_runs(Path("runs")))
-    assert case.chosen_on_validation() == "Mine (x=1) or Mine (x=2)"
+    assert case.chosen_on_validation() == "Mine (headroom_db=50) or Mine (headroom_db=60)"

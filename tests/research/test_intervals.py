@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from cwtloc.research.comparison.intervals import paired_difference
+from cwtloc.research.comparison.intervals import holm, paired_difference
 
 
 def runs(errors, spots):
@@ -11,6 +11,18 @@ def runs(errors, spots):
         pd.DataFrame({"scan": range(len(spots)), "is_copy": False, "spot": spots, "visit": 0, "error_m": seed})
         for seed in errors
     ]
+
+
+def test_the_p_value_is_that_of_a_paired_t_test():
+    first, second = np.random.default_rng(0).normal([[5], [5.3]], 1, (2, 40))
+    gap = paired_difference(runs([first], range(40)), runs([second], range(40)), "mean_error_m")
+    assert gap.p == pytest.approx(stats.ttest_rel(first, second).pvalue)
+
+
+def test_holm_steps_down_and_stops_at_the_first_failure():
+    """Against 0.05 / 4, / 3, / 2 and / 1: the third smallest fails, and so the largest does too."""
+    assert holm([0.01, 0.04, 0.03, 0.005]) == [True, False, False, True]
+    assert holm([]) == []
 
 
 def test_intervals_cover_a_true_tie_although_scans_of_a_place_are_alike():

@@ -7,22 +7,33 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 import yaml
 
 from cwtloc.datasets.hard_cases import case_names
 from cwtloc.errors import UserError
 from cwtloc.estimators.matcher.weights import SHIPPED
-from cwtloc.research.config.settings import CONFIG_DIR
-from cwtloc.research.runs import identity
+from cwtloc.research.config.compose import CONFIG_DIR, compose
+from cwtloc.research.runs.identity import method_settings
 from cwtloc.research.runs.record import find_runs
 from cwtloc.survey.survey import Survey
-from cwtloc.training import datamodule
 from tests.helpers import FIXTURES, QUICK, ROOT, all_metrics, pipeline_of, trained, wide_table
 
-GROUPS = ("experiment", "wavelet", "features", "augment", "model", "training", "normalise", "vote")
+GROUPS = (
+    "experiment",
+    "wavelet",
+    "features",
+    "augment",
+    "model",
+    "training",
+    "optimizer",
+    "scheduler",
+    "callbacks",
+    "normalise",
+    "vote",
+)
 OPTIONS = [f"{group}={path.stem}" for group in GROUPS for path in sorted((CONFIG_DIR / group).glob("*.yaml"))]
 FAST = (*QUICK, "task=room")
+KNN = ("experiment=knn", "task=room", "logger=csv")
 
 
 @pytest.mark.parametrize("option", OPTIONS)
@@ -44,7 +55,14 @@ def test_the_default_method_learns_and_writes_its_folder(cwtloc):
 
 def test_the_papers_method_finds_real_rooms(cwtloc, data_folder):
     cwtloc("train", "-m", "wavelet=morse,morlet", "data=uci", "logger=csv")
-    assert max(metrics["room_accuracy"] for metrics in all_metrics("runs")) >= 0.9
+    assert min(metrics["room_accuracy"] for metrics in all_metrics("runs")) >= 0.9
+
+
+def test_each_wavelet_gets_its_best_settings_and_a_true_name(cwtloc):
+    cwtloc("train", "-m", "wavelet=morse,morlet", "task=room", *QUICK)
+    methods = {run.record.method.name.partition("[")[0]: run.record.method.settings for run in find_runs(Path("runs"))}
+    for name, preset in (("cnn-morse-scalogram-awgn", "A_tuned"), ("cnn-morlet-scalogram-awgn", "B_tuned")):
+        assert methods[name] == method_settings(compose([f"experiment={preset}", *QUICK]).settings)
 
 
 def test_a_seed_repeats_exactly_and_another_does_not(cwtloc):
@@ -52,14 +70,6 @@ def test_a_seed_repeats_exactly_and_another_does_not(cwtloc):
         cwtloc("train", *FAST, f"seed={seed}", f"hydra.run.dir={folder}")
     first, again, other = (Path(folder, "predictions.csv").read_text() for folder in "abc")
     assert first == again != other
-
-
-def test_features_past_the_cache_are_made_per_batch_with_the_same_result(rooms, monkeypatch):
-    cached, _, _ = trained(rooms, "model=ann", "training=paper")
-    monkeypatch.setattr(datamodule, "CACHE_BYTES", 0)
-    monkeypatch.setattr("cwtloc.models.pipeline.Pipeline.features_of", None)
-    streamed, _, _ = trained(rooms, "model=ann", "training=paper")
-    torch.testing.assert_close(pipeline_of(cached).network.state_dict(), pipeline_of(streamed).network.state_dict())
 
 
 @pytest.mark.parametrize(
@@ -72,19 +82,27 @@ def test_features_past_the_cache_are_made_per_batch_with_the_same_result(rooms, 
         ("+model.colour=3", "colour"),
         ("+decode.colour=3", "colour"),
         ("model._target_=nowhere.Net", "nowhere.Net"),
-        ("model.depth=2", "at least 7"),
-        ("training.optimizer.lr=-1", "above 0"),
-        ("seed=abc", "whole number"),
+        ("model.depth=2", "model.depth is 2: it should be greater than or equal to 7"),
+        ("optimizer.lr=-1", "Invalid learning rate"),
+        ("training.batch_size=1", "training.batch_size is 1"),
+        ("+callbacks.mine._target_=torch.nn.ReLU", "no Lightning callback"),
+        ("logger=csv logger._target_=builtins.dict", "logger"),
+        ("+trainer.callbacks=[]", "+callbacks.NAME"),
+        ("+trainer.strategy=ddp", "one device"),
+        ("+trainer.colour=3", "colour"),
+        ("ckpt_path=positions.csv", "checkpoints/"),
+        ("keep_points=2", "keep_points is 2"),
+        ("seed=abc", "seed is 'abc'"),
         ("trainer.devices=2", "hydra/launcher=joblib"),
-        ("trainer.accelerator=abacus", "trainer.accelerator=auto"),
+        ("trainer.accelerator=abacus", "abacus"),
         ("split=official", "split=visit"),
         ("split=device", "two devices"),
         ("split=point", "task=position"),
         ("split=folds split.fold=5", "at most 4"),
         ("split=folds split.folds=9", "split.folds=8"),
         ("data=case data.case=six_robot/6", "six_robot/0 to /5"),
-        ("features.scaling=big", "choose one of"),
-        ("features.padding=wrap", "choose one of"),
+        ("features.scaling=big", "features.scaling is 'big'"),
+        ("features.padding=wrap", "'reflect' or 'zero'"),
         ("experiment=sklearn model._target_=sklearn.cluster.KMeans", "no classifier or regressor"),
         ("split=leaky augment=phone", "augment=awgn"),
         ("model=knn export=true", "Only networks"),
@@ -126,6 +144,7 @@ def test_changed_data_or_code_trains_again_and_keeps_the_old_run(cwtloc, rooms):
     )
     assert "Finished earlier" not in cwtloc(*command).out
     assert "Finished earlier" in cwtloc(*command).out
+    assert str(Path.cwd()) not in sys.path
     Path("my_scale.py").write_text("FACTOR = 2\n")
     assert "Finished earlier" not in cwtloc(*command).out
     wide_table(rooms)[1:].to_csv("survey.csv", index=False)
@@ -142,23 +161,6 @@ def test_launchers(tmp_path, launcher):
     assert result.returncode == 1
     assert "1 of 2 jobs failed" in result.stderr
     assert len(all_metrics(tmp_path)) == 1
-
-
-def test_any_setting_of_ones_own_makes_another_run(cwtloc):
-    output = cwtloc("train", "-m", *FAST, "experiment=knn", "+x.y=2,9").out
-    assert "Finished earlier" not in output
-    assert sorted(run.record.method.settings["x"]["y"] for run in find_runs(Path("runs"))) == [2, 9]
-
-
-def test_all_code_but_the_commands_report_and_server_is_in_a_runs_identity(tmp_path, monkeypatch):
-    monkeypatch.setattr(identity, "_PACKAGE", tmp_path)
-    digests = [identity.code_digest({})]
-    for name in ("inference/a.py", "a_new_package/inner/b.py", "c.py", "estimators/d.py", "report/e.py"):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(name)
-        digests.append(identity.code_digest({}))
-    assert len(set(digests[:-1])) == 5
-    assert digests[-1] == digests[-2]
 
 
 def test_the_matchers_weights_are_in_a_runs_identity_and_say_what_they_saw(cwtloc, data_folder):
@@ -184,10 +186,46 @@ def test_rescoring_gives_the_same_predictions_without_training(cwtloc, monkeypat
     assert all_metrics("runs") == expected
 
 
+def test_a_diverged_run_is_a_result_in_a_sweep(cwtloc, refused):
+    assert "§ A run diverged" in cwtloc("train", "-m", *FAST, "experiment=C", "optimizer.lr=0.01,1e30").out
+    assert min(metrics["room_accuracy"] for metrics in all_metrics("runs")) < 0.3  # chance is 0.2
+    assert "diverged" in refused("train", *FAST, "experiment=C", "optimizer.lr=1e30")
+
+
+def test_a_killed_job_leaves_the_sweeps_summary(tmp_path):
+    (tmp_path / "fatal.py").write_text(
+        "import os, pytorch_lightning as pl\n"
+        "class Fatal(pl.Callback):\n"
+        "    def on_train_start(self, *_):\n"
+        "        os.kill(os.getpid(), 9)\n"
+    )
+    command = [
+        sys.executable,
+        ROOT / "train.py",
+        "-m",
+        "task=room",
+        "logger=none",
+        "experiment=knn,A",
+        "+callbacks.fatal._target_=fatal.Fatal",
+    ]
+    result = subprocess.run(
+        [*command, "hydra/launcher=submitit_local"], cwd=tmp_path, capture_output=True, text=True, timeout=300
+    )
+    assert result.returncode == 1
+    assert "Room accuracy" in result.stdout and "1 of 2 jobs failed" in result.stderr and "killed" in result.stderr
+
+
+def test_slurm_jobs_get_more_than_an_hour_unless_told_otherwise(cwtloc):
+    show = ("train", "hydra/launcher=submitit_slurm", "--cfg", "hydra", "-p", "hydra.launcher")
+    assert "timeout_min: 720" in cwtloc(*show).out
+    assert "timeout_min: 5\n" in cwtloc(*show, "hydra.launcher.timeout_min=5").out
+
+
 @pytest.mark.parametrize("fixture", sorted(path.name for path in FIXTURES.glob("run-v*")))
 def test_a_run_of_every_record_format_still_opens(cwtloc, fixture):
     shutil.copytree(FIXTURES / fixture, "runs/old")
     (before,) = all_metrics("runs")
+    cwtloc("rescore", "runs")
     cwtloc("rescore", "runs")
     assert all_metrics("runs") == [pytest.approx(before, abs=1e-3)]
     assert "Wrote" in cwtloc("report", "runs").out
@@ -198,7 +236,7 @@ def test_every_study_composes_all_its_jobs(cwtloc, refused, monkeypatch, study):
     def refuse(settings, survey):
         raise UserError("composed")
 
-    monkeypatch.setattr("cwtloc.research.config.running.make_experiment", refuse)
+    monkeypatch.setattr("cwtloc.research.running.make_experiment", refuse)
     parameters = yaml.safe_load((CONFIG_DIR / "study" / f"{study}.yaml").read_text())["hydra"]["sweeper"]["params"]
     if "${" in parameters.get("data.case", ""):  # too many to compose each
         monkeypatch.setattr("cwtloc.research.config.naming.case_names", lambda: case_names()[::20])
@@ -208,7 +246,7 @@ def test_every_study_composes_all_its_jobs(cwtloc, refused, monkeypatch, study):
 
 
 def test_a_damaged_run_is_set_aside_and_trained_again(cwtloc):
-    command = ("train", *FAST, "experiment=knn", "hydra.run.dir=run")
+    command = ("train", *KNN, "hydra.run.dir=run")
     cwtloc(*command)
     whole = Path("run/predictions.csv").read_text()
     Path("run/predictions.csv").write_text(whole[:300])
@@ -218,12 +256,14 @@ def test_a_damaged_run_is_set_aside_and_trained_again(cwtloc):
 
 def test_overrides_may_follow_a_flag(cwtloc):
     Path("mine").mkdir()
-    assert "seed 3" in cwtloc("train", *FAST, "--config-dir", "mine", "experiment=knn", "seed=3").out
+    assert (
+        "seed 3" in cwtloc("train", "task=room", "logger=csv", "--config-dir", "mine", "experiment=knn", "seed=3").out
+    )
 
 
 def test_a_display_name_changes_no_result(cwtloc):
-    cwtloc("train", *FAST, "experiment=knn")
-    assert "Finished earlier" in cwtloc("train", *FAST, "experiment=knn", "name='Plain kNN'").out
+    cwtloc("train", *KNN)
+    assert "Finished earlier" in cwtloc("train", *KNN, "name='Plain kNN'").out
     assert "Plain kNN has" in cwtloc("report", "runs").out
 
 
@@ -246,5 +286,5 @@ def test_a_run_names_the_rooms_that_it_does_not_test(cwtloc, rooms):
     table = wide_table(rooms)
     table.loc[0, "room"] = "cupboard"
     table.to_csv("survey.csv", index=False)
-    output = cwtloc("train", *FAST, "experiment=knn", "data=file", "data.path=survey.csv").out
+    output = cwtloc("train", *KNN, "data=file", "data.path=survey.csv").out
     assert "No test scan lies in 1 room: cupboard." in output

@@ -29,7 +29,7 @@ def test_each_job_logs_to_its_own_offline_run_with_no_traffic(tmp_path):
             "-m",
             "wavelet=morse,morlet",
             "task=room",
-            "training.max_steps=50",
+            "training.max_steps=60",
         ]
         subprocess.run(command, cwd=tmp_path, env=environment | dict.fromkeys(names, address), check=True)
         trap.setblocking(False)

@@ -79,8 +79,7 @@ def test_nothing_fitted_depends_on_the_test_scans(four_phones, split, method):
     for name, fitted in first.model.estimators.items():
         np.testing.assert_equal(fitted.state(), second.model.estimators[name].state())
     assert (first.model.fusion, first.model.calibration) == (second.model.fusion, second.model.calibration)
-    np.testing.assert_array_equal(first.examples.survey.rssi, second.examples.survey.rssi)  # the noisy copies too
-    assert first.examples.survey.labels["is_copy"].any() == ("features=psd" in method)
+    np.testing.assert_array_equal(first.examples.survey.rssi, second.examples.survey.rssi)
     assert not set(test.labels["scan"]) & {*first.examples.survey.labels["scan"], *side.validation.labels["scan"]}
 
 

@@ -61,14 +61,14 @@ def test_the_cpu_can_be_asked_for_beside_an_old_driver(old_driver, cwtloc, tmp_p
     assert len(all_metrics(tmp_path)) == 1
 
 
-def test_an_old_card_whose_driver_starts(old_driver, monkeypatch, capsys):
+def test_an_old_card_whose_driver_starts(old_driver, monkeypatch, caplog):
     def launch(*_, **__):
         raise RuntimeError(f"{OLD_CARD}\nCUDA kernel errors might be reported late.")
 
     monkeypatch.setattr(torch.cuda, "_lazy_init", lambda: None)
     monkeypatch.setattr(torch, "ones", launch)
     assert trainer(accelerator="auto").strategy.root_device.type == "cpu"
-    assert f"({OLD_CARD})." in capsys.readouterr().err
+    assert f"({OLD_CARD})." in caplog.text
 
 
 def test_a_driver_that_fails_while_the_trainer_is_built(old_driver):
@@ -83,14 +83,14 @@ def test_a_driver_that_fails_while_the_trainer_is_built(old_driver):
 
 
 @pytest.mark.parametrize(("bits", "expected"), [(32, "cpu"), (64, "mps")])
-def test_an_apple_gpu_is_kept_only_if_it_draws_large_integers(bits, expected, monkeypatch, capsys):
+def test_an_apple_gpu_is_kept_only_if_it_draws_large_integers(bits, expected, monkeypatch, caplog):
     randint, try_device = torch.randint, devices.try_device
     monkeypatch.setattr(pl.accelerators.MPSAccelerator, "is_available", staticmethod(lambda: True))
     monkeypatch.setattr("lightning_fabric.accelerators.MPSAccelerator.is_available", staticmethod(lambda: True))
     monkeypatch.setattr(torch, "randint", lambda high, *shape, **rest: randint(min(high, 2**bits), *shape, **rest))
     monkeypatch.setattr(devices, "try_device", lambda _: try_device(torch.device("cpu")))
     assert trainer(accelerator="auto").strategy.root_device.type == expected
-    assert ("Training on the CPU" in capsys.readouterr().err) == (expected == "cpu")
+    assert ("Training on the CPU" in caplog.text) == (expected == "cpu")
 
 
 def test_the_trial_leaves_the_seed_alone():

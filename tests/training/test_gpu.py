@@ -1,12 +1,12 @@
-import numpy as np
 import pytest
+import pytorch_lightning as pl
 import torch
 from torch.nn.modules.module import register_module_forward_pre_hook
 
-from cwtloc.locating.fitting.fit import make_examples
-from cwtloc.locating.fitting.holdout import task_scans
-from cwtloc.research.config.build import make_experiment
-from cwtloc.research.config.settings import compose_settings
+from cwtloc.research.config.build import make_method
+from cwtloc.research.config.compose import compose
+from cwtloc.training import FingerprintDataModule
+from cwtloc.training.loss import place_loss
 from cwtloc.wavelets import CWT, centre_frequencies, morse
 from tests.helpers import pipeline_of, trained
 
@@ -15,12 +15,25 @@ METHODS = ["experiment=A", "experiment=C", "experiment=recommended_wavelet"]
 
 
 def stepper(survey, method, device):
-    experiment = make_experiment(compose_settings([method]), survey)
-    scans = task_scans(survey, experiment.task)
-    examples = make_examples(scans, scans.take(np.arange(0)), experiment.task, experiment.method)
-    module, data = experiment.method.estimators["model"].prepare(examples, 10, torch.device(device))
-    module.to(device)
-    return lambda: module.training_step(data.training_batch(), 0).backward()
+    settings = compose([method]).settings
+    method = make_method(settings)
+    recipe = method.estimators["model"].recipe
+    data = FingerprintDataModule(
+        survey, recipe.features, augment=recipe.augment, normalise=recipe.normalise, task="position"
+    )
+    data.trainer = pl.Trainer(accelerator=device, devices=1, logger=False)
+    batches = iter(data.train_dataloader())
+    network, loss = (
+        recipe.model(input_shape=data.input_shape, num_places=data.num_places).to(device),
+        place_loss(data, device),
+    )
+
+    def step():
+        features, targets = next(batches)
+        assert features.device.type == data.rssi.device.type == device
+        loss(network(features), targets).backward()
+
+    return step
 
 
 @needs_gpu
@@ -40,7 +53,7 @@ def test_training_takes_the_gpu_by_itself_and_scoring_the_cpu(rooms, method):
     ):
         fitted, _, test = trained(rooms, method)
     assert "cuda" in seen
-    assert pipeline_of(fitted).device.type == "cpu"
+    assert pipeline_of(fitted).ceiling.device.type == "cpu"
     assert fitted.model.answers(test).notna().all(axis=None)
 
 

@@ -42,12 +42,18 @@ def reference(family, signal, wavelet, frequencies, padding="reflect"):
 @pytest.mark.parametrize("length", [2, 3, 7, 31, 64, 128, 129, 520, 1000])
 @pytest.mark.parametrize("share_heard", [1.0, 0.04])
 @pytest.mark.parametrize("padding", ["reflect", "zero"])
-def test_every_route_matches_ssqueezepy(length, share_heard, padding):
+def test_every_route_matches_ssqueezepy(length, share_heard, padding, monkeypatch):
     signal, frequencies = scans(length, share_heard), centre_frequencies(length)
-    cwt, expected = CWT(morse(), length, frequencies, padding), reference("gmw", signal, morse(), frequencies, padding)
+    cwt, expected = (
+        CWT(morse(20, 3), length, frequencies, padding),
+        reference("gmw", signal, morse(20, 3), frequencies, padding),
+    )
     # float32 sums of up to 1,000 terms.
     np.testing.assert_allclose(coefficients(cwt, signal), expected, atol=3e-6)
     np.testing.assert_allclose(cwt.magnitude(torch.tensor(signal)), np.abs(expected), atol=3e-6)
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.Tensor, "is_cpu", False)  # the routes that a GPU takes
+        np.testing.assert_allclose(cwt.magnitude(torch.tensor(signal)), np.abs(expected), atol=3e-6)
     exported = torch.complex(*cwt._by_convolution(torch.tensor(signal)))
     np.testing.assert_allclose(exported, expected, atol=3e-6)
 
@@ -67,11 +73,13 @@ def test_a_broad_morse_wavelet_is_drawn_as_its_closed_form():
 
 
 def test_the_banks_range_is_a_setting():
-    np.testing.assert_allclose(centre_frequencies(31, voices=2, octaves=2, highest=2), [2, 2**0.5, 1, 0.5**0.5, 0.5])
+    np.testing.assert_allclose(
+        centre_frequencies(31, voices=2, octaves=2, highest_frequency=2), [2, 2**0.5, 1, 0.5**0.5, 0.5]
+    )
 
 
 def test_one_access_point_is_a_constant_signal():
-    magnitudes = CWT(morse(), 1, centre_frequencies(1)).magnitude(torch.tensor([[0.7]]))
+    magnitudes = CWT(morse(20, 3), 1, centre_frequencies(1)).magnitude(torch.tensor([[0.7]]))
     assert magnitudes.shape == (1, 8, 1)
     assert magnitudes.max() < 1e-6
 
@@ -110,7 +118,7 @@ def test_the_real_morlet_is_equation_1():
 @settings(max_examples=20)
 @given(st.integers(1, 300), st.floats(-3, 3), st.floats(-1, 1))
 def test_it_is_linear_and_blind_to_constants(length, factor, constant):
-    cwt, (first, second, _) = CWT(morse(), length, centre_frequencies(length, rows=4)), scans(length)
+    cwt, (first, second, _) = CWT(morse(20, 3), length, centre_frequencies(length, rows=4)), scans(length)
     mixed = coefficients(cwt, (factor * first + second + constant)[None])
     np.testing.assert_allclose(
         mixed, factor * coefficients(cwt, first[None]) + coefficients(cwt, second[None]), atol=1e-5
@@ -126,11 +134,11 @@ def test_default_rows(length, rows):
 
 @pytest.mark.parametrize("settings", [{"beta": 0}, {"gamma": -1}, {"beta": "x"}, {"beta": float("nan")}])
 def test_impossible_parameters(settings):
-    with pytest.raises(UserError, match="above 0"):
+    with pytest.raises(UserError, match=r"(beta|gamma) is .*: it should be"):
         morse(**settings)
 
 
 def test_making_a_wavelet_leaves_the_thread_count_alone():
-    program = "import torch, cwtloc.wavelets as w; w.morse().peak_frequency; assert torch.get_num_threads() == 1"
+    program = "import torch, cwtloc.wavelets as w; w.morse(20, 3).peak_frequency; assert torch.get_num_threads() == 1"
     environment = {key: value for key, value in os.environ.items() if key != "SSQ_PARALLEL"}
     subprocess.run([sys.executable, "-c", program], check=True, env=environment | {"OMP_NUM_THREADS": "1"})

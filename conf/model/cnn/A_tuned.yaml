@@ -1,7 +1,1 @@
-# Written by `make tuning`.
-defaults: [/model/cnn@_here_, _self_]
-pool_width: true
-depth: 10
-dropout: 0.2
-width: 8
-hidden: 128
+defaults: [/model/cnn@_here_]

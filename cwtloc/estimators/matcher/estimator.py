@@ -1,15 +1,15 @@
 """The matcher behind the estimators' protocol."""
 
-from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import onnx
 
-from cwtloc.errors import require_number
+from cwtloc.checks import Share, Some, checked
 from cwtloc.estimators.matcher.radio_map import make_radio_map
 from cwtloc.estimators.matcher.retrieval import EVIDENCE, retrieve
 from cwtloc.estimators.matcher.weights import Weights, choose_weights, weight_files
-from cwtloc.estimators.protocol import Estimator, Examples, Fitted, Site
+from cwtloc.estimators.protocol import Effort, Estimator, Examples, Fitted, Site
 from cwtloc.graphs import Graph, Value, Values, evaluate
 from cwtloc.runtime import Arrays, joined
 
@@ -19,6 +19,7 @@ PARTIAL_HANDOVER = 0.7  # of the others' weight, for a scan cut short: a network
 CAUTION = 0.5  # added to the log odds of being elsewhere, since a confident wrong room is the worse mistake
 
 
+@checked
 class Matcher(Estimator):
     """Scores places with a pretrained network, from tables of how each place sounds.
 
@@ -29,9 +30,7 @@ class Matcher(Estimator):
 
     exports = True
 
-    def __init__(self, weights: str | None = None, shares: Sequence[float | None] = (None,)) -> None:
-        for share in shares:
-            require_number("each of matcher.shares", share or 0, least=0, most=1)
+    def __init__(self, weights: str | Path | None = None, shares: Some[Share | None] = (None,)) -> None:
         self.weights, self.shares = None if weights is None else str(weights), shares
 
     def check(self, site: Site) -> None:
@@ -61,7 +60,7 @@ class Matcher(Estimator):
 
 class FittedMatcher(Fitted):
     def __init__(self, tables: Arrays, weights: Weights) -> None:
-        self.tables, self.weights = tables, weights
+        self.tables, self.weights, self.effort = tables, weights, Effort(parameters=weights.parameters)
 
     def score(self, rssi: np.ndarray) -> Arrays:
         passes = (rssi[start : start + SCANS_PER_PASS] for start in range(0, len(rssi), SCANS_PER_PASS))

@@ -1,6 +1,7 @@
 """The matcher's pretrained network: an ONNX graph that names the surveys it was trained on."""
 
 import json
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,16 +18,18 @@ METADATA_KEY = "cwtloc_matcher"
 
 @dataclass(frozen=True)
 class Weights:
-    """`trained_on` has each site with its credit."""
+    """`trained_on` has each site with its credit, and `parameters` counts the numbers that pretraining set."""
 
     content: bytes
     trained_on: dict[str, str]
+    parameters: int
 
     @classmethod
     def parse(cls, content: bytes, source: object) -> Self:
         try:
-            entries = {entry.key: entry.value for entry in onnx.load_from_string(content).metadata_props}
-            return cls(content, json.loads(entries[METADATA_KEY])["trained_on"])
+            model = onnx.load_from_string(content)
+            about = json.loads({entry.key: entry.value for entry in model.metadata_props}[METADATA_KEY])
+            return cls(content, about["trained_on"], sum(math.prod(each.dims) for each in model.graph.initializer))
         except (DecodeError, KeyError, ValueError) as error:
             raise UserError(f"{source} is not a file of matcher weights: make one with `cwtloc pretrain`.") from error
 

@@ -9,6 +9,7 @@ from cwtloc.files import unguard_cell
 from cwtloc.survey.places import NAMES, Places
 from cwtloc.survey.survey import Survey
 
+GROUPS = ("device", "month")  # labels by which a report also breaks scores down
 # One name on two floors is two places, so a name is right only on the right floor.
 _MUST_MATCH = {
     "building": ("building",),
@@ -82,7 +83,7 @@ def class_names(table: pd.DataFrame, name: str) -> pd.DataFrame:
 
 
 def read_predictions(path: Path) -> pd.DataFrame:
-    text = [*NAMES, *(f"true_{name}" for name in NAMES)]
+    text = ["device", *NAMES, *(f"true_{name}" for name in NAMES)]
     table = pd.read_csv(path, dtype=dict.fromkeys(text, "str"), keep_default_na=False, na_values=[""])
     for name in table.columns.intersection(text):
         table[name] = table[name].map(unguard_cell, na_action="ignore")

@@ -14,13 +14,20 @@ CALIBRATION_BINS = 10
 SURE = 0.8
 
 
+def headline_scores(table: pd.DataFrame) -> dict[str, float]:
+    """The accuracies and the mean error, where they apply."""
+    metrics = {f"{name}_accuracy": hits(table, name).mean() for name in NAMES if f"true_{name}" in table}
+    metrics |= {"mean_error_m": table["error_m"].mean()} if "error_m" in table else {}
+    return {name: float(value) for name, value in metrics.items() if pd.notna(value)}
+
+
 def score(table: pd.DataFrame, counts: bool = False) -> dict[str, float]:
     """Every metric that applies. Shares run from 0 to 1; errors are planar, over all scans.
 
     Args:
         counts: Begin with `n_test` and `n_unknown`.
     """
-    metrics = {f"{name}_accuracy": hits(table, name).mean() for name in NAMES}
+    metrics = headline_scores(table)
     wrong_point, right_room = 1 - hits(table, "point"), hits(table, "room")
     metrics["same_room_error_rate"] = (wrong_point * right_room).mean()
     metrics["other_room_error_rate"] = (wrong_point * (1 - right_room)).mean()
@@ -38,7 +45,6 @@ def score(table: pd.DataFrame, counts: bool = False) -> dict[str, float]:
         metrics["unsurveyed_sure_rate"] = sure[unsurveyed].mean()
     if "error_m" in table:
         placed = table.dropna(subset="error_m")
-        metrics["mean_error_m"] = placed["error_m"].mean()
         metrics["median_error_m"] = placed["error_m"].median()
         metrics |= {f"p{share}_error_m": placed["error_m"].quantile(share / 100) for share in PERCENTILES}
         metrics["no_coordinates_rate"] = table["error_m"].isna().mean() or np.nan

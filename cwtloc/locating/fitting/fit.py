@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from cwtloc.estimators.protocol import Examples, Fitted, Site
 from cwtloc.locating.evaluation.predictions import prediction_table
 from cwtloc.locating.fitting.calibration import HeldOut, calibrate, cross_fitted
 from cwtloc.locating.fitting.fusion import Fusion
-from cwtloc.locating.fitting.holdout import TrainingSide, thinned, with_copies
+from cwtloc.locating.fitting.holdout import TrainingSide, thinned
 from cwtloc.locating.fitting.method import Method
 from cwtloc.locating.fitting.model import Model
 from cwtloc.locating.fitting.motion import learn_motion, with_velocities
@@ -54,6 +55,7 @@ def fit(side: TrainingSide, method: Method, logger: Any = None) -> Fit:
     if method.refit and len(side.everything) > len(side.train):
         examples = replace(examples, provisional=True)
         final = make_examples(side.everything.fresh(survey_age_s), validation.take(slice(0)), side.task, method)
+        final = replace(final, logger=logger)
     skipped = {name: reason for name, each in method.estimators.items() if (reason := each.unsuited(final))}
     skipped = skipped if len(skipped) < len(method.estimators) else {}
     fitted = {name: each.fit(examples) for name, each in method.estimators.items() if name not in skipped}
@@ -109,21 +111,21 @@ def make_decoder(site: Site, method: Method) -> Decoder:
     return Decoder(site.places, site.task == "position", method.decoding.top_k)
 
 
-def make_examples(recorded: Survey, validation: Survey, task: str, method: Method) -> Examples:
-    """The scans with their copies, and the APs and places that they make."""
-    heard = recorded.heard_access_points()
+def make_examples(survey: Survey, validation: Survey, task: str, method: Method) -> Examples:
+    """The scans, with the APs and places that they make."""
+    heard = survey.heard_access_points()
     if not heard:
-        raise UserError(f"No access point is heard in the training scans of {recorded.name}: check its readings.")
-    survey = with_copies(recorded, method)
+        raise UserError(f"No access point is heard in the training scans of {survey.name}: check its readings.")
     places, place_of_scan = make_places(survey, task, None if method.decoding.squares else method.decoding.max_places)
     if method.drop_unsettled:
-        unsettled = set(unsettled_access_points(recorded, place_of_scan[: len(recorded)]))
+        unsettled = set(unsettled_access_points(survey, place_of_scan))
         heard = [name for name in heard if name not in unsettled]
-    site = Site(task, order_access_points(heard, recorded, method.ap_order, method.seed), places)
+    site = Site(task, order_access_points(heard, survey, method.ap_order, method.seed), places)
+    truth = cache(lambda: places.truth(validation))
 
     def cost(probabilities: np.ndarray) -> float:
         decoder = make_decoder(site, method)
         outputs = decoder({"probabilities": probabilities.astype(np.float32)})
-        return float(decoder.costs(outputs, places.truth(validation)).mean())
+        return float(decoder.costs(outputs, truth()).mean())
 
     return Examples(site, survey, place_of_scan, validation, cost, method.seed)

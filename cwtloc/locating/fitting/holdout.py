@@ -7,12 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from cwtloc.errors import UserError
-from cwtloc.locating.fitting.method import Method
-from cwtloc.locating.upkeep.current import for_run
 from cwtloc.survey.places import place_name
 from cwtloc.survey.splits import FEWEST_SPOTS_TO_SPARE, Holdout, SplitRule
-from cwtloc.survey.survey import IMPUTED, Survey, group_numbers, merge
+from cwtloc.survey.survey import IMPUTED, Survey, group_numbers
 from cwtloc.survey.tasks import labelled_for
 from cwtloc.text import counted, listed
 
@@ -48,16 +45,6 @@ class TrainingSide:
         return bool(np.isin(points[: -len(self.train)], points[-len(self.train) :]).mean() > REVISITED_SHARE)
 
 
-def with_copies(survey: Survey, method: Method) -> Survey:
-    """The survey followed by its augmented copies. A leaky split's survey already has them."""
-    if method.copies is None or survey.labels["is_copy"].any():
-        return survey
-    copies = method.copies.copies(survey, np.random.default_rng(method.seed))
-    if not len(copies):
-        return survey
-    return merge([survey, replace(copies, labels=copies.labels.assign(is_copy=True), notes=())])
-
-
 def task_scans(survey: Survey, task: str) -> Survey:
     """The task's scans, each with its row number in the survey."""
     labels = survey.labels.assign(scan=np.arange(len(survey)), is_copy=False)
@@ -69,13 +56,8 @@ def thinned(survey: Survey, most: int) -> Survey:
     return survey.take(np.arange(0, len(survey), max(1, math.ceil(len(survey) / most))))
 
 
-def hold_out_test(survey: Survey, task: str, rule: SplitRule, method: Method) -> tuple[Survey, Survey, Holdout]:
-    """The training side, the test scans and how they were chosen."""
-    survey = task_scans(for_run(survey, task, method.upkeep, method.seed), task)
-    if rule.name == "leaky":
-        if method.copies is None:
-            raise UserError("split=leaky needs an augmentation that appends copies: use augment=awgn.")
-        survey = with_copies(survey, method)
+def hold_out_test(survey: Survey, task: str, rule: SplitRule) -> tuple[Survey, Survey, Holdout]:
+    """Of a task's scans: the training side, the test scans and how they were chosen."""
     holdout = rule.test(survey, task)
     test = survey.take(holdout.mask)
     notes = (*test.notes, *_split_notes(survey, task, rule, holdout))
@@ -94,14 +76,14 @@ def _split_notes(survey: Survey, task: str, rule: SplitRule, holdout: Holdout) -
             yield f"No test scan lies in {counted(len(names), 'room')}: {listed(names, 5)}.{advice}"
 
 
-def hold_out_validation(survey: Survey, task: str, rule: SplitRule, method: Method) -> TrainingSide:
+def hold_out_validation(survey: Survey, task: str, rule: SplitRule, refit: bool = False) -> TrainingSide:
     holdout = rule.validation(survey, task)
     if survey.has(IMPUTED):  # the same readings may stand on both sides
         holdout = replace(holdout, how=f"{holdout.how}, with readings imputed from newer scans", optimistic=True)
     training, validating, withheld = ~holdout.mask, holdout.mask, np.zeros(len(survey), bool)
     everything = rule.learnt_from(survey)
     rng = np.random.default_rng(rule.seed)
-    if method.refit and task == "position" and everything is survey:
+    if refit and task == "position" and everything is survey:
         withheld = _spots_to_withhold(survey, holdout.mask, rng)
     if withheld.any():
         training, validating = training & ~withheld, _even_mix(withheld, validating & ~withheld, rng)

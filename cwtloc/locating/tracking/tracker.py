@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from cwtloc.errors import UserError, require_number
+from cwtloc.errors import UserError
 from cwtloc.locating.inference.locator import Fix, Locator
 from cwtloc.locating.tracking.answers import TrackDecoder
 from cwtloc.locating.tracking.clock import Clock
@@ -44,7 +44,8 @@ class Tracker:
             moved_m: Metres along the survey's x and y since the last scan, if the device counts its steps.
         """
         time_s = time.time() if time_s is None else time_s
-        require_number("time_s", float(time_s) if is_number(time_s) else time_s)
+        if not is_number(time_s):
+            raise UserError(f"time_s is {time_s!r}: give a number of seconds.")
         if moved_m is not None and not (len(moved_m) == 2 and all(map(is_number, moved_m))):
             raise UserError(f"moved_m is {moved_m!r}: give two numbers, the metres along x and along y.")
         return self.follow(self.locator.locate(scan, ages_s), clean_readings(scan), time_s, ages_s, moved_m)

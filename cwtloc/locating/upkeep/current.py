@@ -11,8 +11,6 @@ from cwtloc.survey import health
 from cwtloc.survey.survey import Survey, merge
 from cwtloc.text import counted, listed
 
-WAYS = ("none", "recent", "again")
-
 
 def settled(survey: Survey, seed: int) -> tuple[Survey, list[str]]:
     """Without what its own scans show to be out of date; and what was done."""

@@ -10,12 +10,9 @@ import pandas as pd
 
 from cwtloc.research.comparison.intervals import Difference, paired_difference
 from cwtloc.research.comparison.names import Name, Version, name_versions, version_of
-from cwtloc.research.comparison.pool import HEADLINE, METRIC_TITLES, Pool, Split, unit_of
+from cwtloc.research.comparison.pool import HEADLINE, METRIC_TITLES, Pool, Split, footnotes, unit_of
 from cwtloc.research.runs.record import Record, Run
 from cwtloc.text import counted, listed
-
-UNDERFITTED = " †"
-UNDERFITTED_MEANS = "† Underfitted: it errs on its own training scans over half as much as on validation scans."
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +69,7 @@ class Case:
         return " or ".join(pool.name for pool in best_on_validation(self.pools))
 
     def ranking(self) -> pd.DataFrame:
-        table = {"Method": [pool.name + UNDERFITTED * pool.underfitted for pool in self.pools]}
+        table = {"Method": [pool.marked() for pool in self.pools]}
         floors = self.pools[0].predictions().reindex(columns=["true_building", "true_floor"]).drop_duplicates()
         for metric in (self.metric, *METRIC_TITLES):
             if metric != "floor_accuracy" or len(floors.dropna(how="all")) > 1:
@@ -182,7 +179,7 @@ def ranking_text(case: Case) -> str:
     lines = [f"{case.title}: tested on {case.tested_on}{' (optimistic)' * case.optimistic}", *case.notes]
     lines.append(case.ranking().to_string(index=False))
     lines += [f"± is the standard deviation over {case.spread}."] * bool(case.spread)
-    lines += [UNDERFITTED_MEANS] * any(pool.underfitted for pool in case.pools)
+    lines += footnotes(case.pools)
     if len(case.pools) > 1 and (chosen := case.chosen_on_validation()):
         lines.append(f"Best on validation: {chosen}")
     return "\n".join(lines)

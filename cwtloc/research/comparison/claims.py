@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from cwtloc.research.comparison.cases import Case
-from cwtloc.research.comparison.findings import Finding
+from cwtloc.research.comparison.findings import Finding, corrected
 from cwtloc.research.comparison.names import parse_name
 from cwtloc.research.comparison.pool import Pool
+
+PAPERS_STEPS = "paper's steps"
 
 
 def setting(pool: Pool, *path: str) -> Any:
@@ -28,11 +30,11 @@ def network_of(finding: Finding) -> str:
     return " and ".join(dict.fromkeys(kind(pool, "model") for pool in (finding.first, finding.second)))
 
 
-def reading_of(pool: Pool) -> str:
-    """How a network was trained: as the paper says, until validation stopped improving, or neither."""
-    if pool.steps() and setting(pool, "training", "patience"):
-        return "converged"
-    return "literal" if pool.steps() and pool.record.method.choices.get("training") == "paper" else "other"
+def training_of(pool: Pool) -> str:
+    """How a network's training was meant to end. Whether it did is told by `Pool.marks`."""
+    if pool.record.method.choices.get("training") == "paper":
+        return PAPERS_STEPS
+    return "early stopping" if pool.record.method.choices.get("training") == "early_stopping" else "other"
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Claim:
     def pairs(self, case: Case) -> Iterator[tuple[Pool, Pool]]:
         pools = sorted(case.pools, key=lambda pool: pool.name)
         for first, second in itertools.product(filter(self.first, pools), filter(self.second, pools)):
-            if first.code == second.code and (self._rest(first) == self._rest(second) or self._tuned(first, second)):
+            if first.has_code_of(second) and (self._rest(first) == self._rest(second) or self._tuned(first, second)):
                 yield first, second
 
     def _rest(self, pool: Pool) -> dict[str, Any]:
@@ -72,7 +74,7 @@ def _pairing(model: str, features: str) -> Callable[[Pool], bool]:
 
 
 CLAIMS = (
-    Claim("Noise helps", _is("augment", "GaussianNoise"), _is("augment", "NoCopies"), ("augment",)),
+    Claim("Noise helps", _is("augment", "GaussianNoise"), _is("augment", ""), ("augment",)),
     Claim("Morse beats Morlet", _is("features.wavelet", "morse"), _is("features.wavelet", "morlet"), ("wavelet",)),
     Claim(
         "CNN beats ANN, as paired in the paper",
@@ -92,9 +94,9 @@ CLAIMS = (
 
 
 def check_claims(cases: list[Case]) -> list[Finding]:
-    return [
-        Finding(claim.title, case, first, second, case.difference(first, second))
+    """Each claim's comparisons, on all the surveys, are one family."""
+    families = (
+        [Finding(claim.title, case, *pair, case.difference(*pair)) for case in cases for pair in claim.pairs(case)]
         for claim in CLAIMS
-        for case in cases
-        for first, second in claim.pairs(case)
-    ]
+    )
+    return [finding for family in families for finding in corrected(family)]

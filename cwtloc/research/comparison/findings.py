@@ -1,28 +1,33 @@
 """Comparisons of two methods, and how they are put in words."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cwtloc.errors import UserError
 from cwtloc.research.comparison.cases import Case
-from cwtloc.research.comparison.intervals import Difference
+from cwtloc.research.comparison.intervals import Difference, holm
 from cwtloc.research.comparison.pool import Pool, format_score, unit_of
 from cwtloc.text import listed
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One comparison of two methods on one case."""
+    """One comparison of two methods on one case. `survives` Holm's correction for those made beside it."""
 
     claim: str
     case: Case
     first: Pool
     second: Pool
     difference: Difference
+    survives: bool = True
 
     @property
     def verdict(self) -> str:
         return self.difference.verdict(self.case.higher_is_better)
+
+    @property
+    def corrected_verdict(self) -> str:
+        return self.verdict if self.survives else "undecided"
 
     @property
     def interval(self) -> str:
@@ -37,6 +42,12 @@ class Finding:
     @property
     def in_words(self) -> str:
         return self.interval.replace(" [", " points [") if self.case.higher_is_better else self.interval
+
+
+def corrected(findings: list[Finding]) -> list[Finding]:
+    """A family of comparisons, each marked with whether it survives Holm's correction for their number."""
+    surviving = holm([finding.difference.p for finding in findings])
+    return [replace(finding, survives=each) for finding, each in zip(findings, surviving, strict=True)]
 
 
 def score_in_words(case: Case, pool: Pool) -> str:
@@ -61,6 +72,8 @@ def compare(cases: list[Case], first: str, second: str) -> tuple[list[Finding], 
     """Two methods, by name, on every case that has both; and a sentence for each case that has only one."""
     everything = [pool for case in cases for pool in case.pools]
     wanted, findings, gaps = [_find(name, everything) for name in (first, second)], [], []
+    if wanted[0].name == wanted[1].name:
+        raise UserError(f"Both names are {wanted[0].name}: compare two different methods.")
     claim = f"{wanted[0].name} beats {wanted[1].name}"
     for case in cases:
         pools = {pool.name: pool for pool in case.pools}
@@ -76,7 +89,7 @@ def compare(cases: list[Case], first: str, second: str) -> tuple[list[Finding], 
     if not findings:
         advice = "Run both with the same data, task and split."
         raise UserError(" ".join([f"{wanted[0].name} and {wanted[1].name} share no test scans.", *gaps, advice]))
-    return findings, gaps
+    return corrected(findings), gaps
 
 
 def _find(name: str, pools: list[Pool]) -> Pool:

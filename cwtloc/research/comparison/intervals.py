@@ -1,4 +1,4 @@
-"""Paired intervals for the difference between two methods. docs/paper.md gives the reasoning."""
+"""Paired intervals for the difference between two methods. docs/report.md gives the reasoning."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,13 +16,18 @@ BLOCKS = 20  # in all, where there are neither enough places nor enough visits
 
 @dataclass(frozen=True)
 class Difference:
-    """The first method's score minus the second's, with a 95% interval over `clusters` of this `unit`."""
+    """The first method's score minus the second's, with a 95% interval over `clusters` of this `unit`.
+
+    Attributes:
+        p: The two-sided p-value of no difference.
+    """
 
     mean: float
     low: float
     high: float
     clusters: int
     unit: str
+    p: float = 1.0
 
     def verdict(self, higher_is_better: bool) -> str:
         """Whether the first method is better: `held`, `reversed` or `undecided`."""
@@ -32,7 +37,9 @@ class Difference:
 
 
 def scan_scores(table: pd.DataFrame, metric: str) -> pd.Series:
-    """Per scan, the value whose mean is `mean_error_m` or an accuracy."""
+    """Per scan, the value whose mean is `mean_error_m` or an accuracy. A table may give it as `score`."""
+    if "score" in table:
+        return table["score"]
     return table["error_m"] if metric == "mean_error_m" else hits(table, metric.removesuffix("_accuracy"))
 
 
@@ -56,12 +63,21 @@ def paired_difference(first: Sequence[pd.DataFrame], second: Sequence[pd.DataFra
         parts.append((max(0, between - _clustered(scans["influence"], [clusters, trainings])[0]), degrees))
     parts += [(side.seeds.var(ddof=1) / len(side.seeds), len(side.seeds) - 1) for side in sides if len(side.seeds) > 1]
     variance, margin = sum(part for part, _ in parts), np.inf if count < 2 else 0.0
+    p = 0.0 if count > 1 and abs(mean) > 1e-12 else 1.0
     if count > 1 and variance > 1e-20:
         # Welch and Satterthwaite's degrees of freedom for a sum of variances.
         freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
         margin = float(stats.t.ppf((1 + CONFIDENCE) / 2, freedom) * np.sqrt(variance))
+        p = float(2 * stats.t.sf(abs(mean) / np.sqrt(variance), freedom))
     mean, limit = round(mean, 12), np.inf if metric == "mean_error_m" else 1.0
-    return Difference(mean, max(-limit, mean - margin), min(limit, mean + margin), count, unit)
+    return Difference(mean, max(-limit, mean - margin), min(limit, mean + margin), count, unit, p)
+
+
+def holm(p_values: Sequence[float]) -> list[bool]:
+    """Which stay significant by Holm's step-down method, which holds the chance of any false one among them to 5%."""
+    order = np.argsort(p_values, kind="stable")
+    passes = np.asarray(p_values)[order] * np.arange(len(order), 0, -1) <= 1 - CONFIDENCE
+    return np.logical_and.accumulate(passes)[order.argsort()].tolist()
 
 
 @dataclass(frozen=True, eq=False)

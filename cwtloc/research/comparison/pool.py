@@ -1,6 +1,7 @@
 """One method's runs on one survey, as one result."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,6 +20,16 @@ METRIC_TITLES = {
     "floor_accuracy": "Floor accuracy, %",
     "mean_error_m": "Mean error, m",
 }
+MARKS = {
+    "†": "Underfitted: it errs on its own training scans over half as much as on validation scans.",
+    "‡": "A run reached its limit before early stopping, so it may not have converged.",
+    "§": "A run diverged, and is scored as a blind guess.",
+}
+
+
+def footnotes(pools: "Iterable[Pool]") -> list[str]:
+    used = {mark for pool in pools for mark in pool.marks}
+    return [f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used]
 
 
 def unit_of(metric: str) -> str:
@@ -67,9 +78,18 @@ class Pool:
     def record(self) -> Record:
         return self.runs[0].record
 
-    @property
-    def code(self) -> str:
-        return version_of(self.runs[0]).code
+    def has_code_of(self, other: "Pool") -> bool:
+        """Whether the code and libraries that both used were the same."""
+        ours, theirs = self.record.hashes, other.record.hashes
+        if not (ours.modules and theirs.modules):
+            return version_of(self.runs[0]).code == version_of(other.runs[0]).code
+        shared = ours.modules.keys() & theirs.modules.keys()
+        rescored_alike = bool(self.record.scored_by) == bool(other.record.scored_by)
+        return (
+            ours.versions == theirs.versions
+            and rescored_alike
+            and all(ours.modules[name] == theirs.modules[name] for name in shared)
+        )
 
     @property
     def preset(self) -> str | None:
@@ -79,7 +99,18 @@ class Pool:
 
     @property
     def underfitted(self) -> bool:
-        return 2 * sum(bool(run.metrics.get("underfitted")) for run in self.runs) >= len(self.runs)
+        """Most of its runs are, and so are the means that a table shows."""
+        most = 2 * sum(bool(run.metrics.get("underfitted")) for run in self.runs) > len(self.runs)
+        return most and not self.mean("train_error") <= self.mean("val_error") / 2
+
+    @property
+    def marks(self) -> list[str]:
+        """Keys of `MARKS`."""
+        capped, diverged = (any(run.metrics.get(name) for run in self.runs) for name in ("capped", "diverged"))
+        return [mark for mark, applies in zip(MARKS, (self.underfitted, capped, diverged), strict=True) if applies]
+
+    def marked(self, name: str | None = None) -> str:
+        return " ".join([name or self.name, *self.marks])
 
     @cached_property
     def passes(self) -> list[list[Run]]:
@@ -115,11 +146,11 @@ class Pool:
         return format_score(values.mean(), metric) + spread
 
     def steps(self) -> float:
-        return float(np.mean([run.record.budget.steps for run in self.runs]))
+        return self.cost("steps")
 
-    def seconds(self) -> float:
-        """What one fit took; NaN if nobody said."""
-        return float(np.array([run.record.budget.seconds for run in self.runs], dtype=float).mean())
+    def cost(self, name: str) -> float:
+        """The mean of a field of the runs' budgets; NaN if nobody said."""
+        return float(np.array([getattr(run.record.budget, name) for run in self.runs], dtype=float).mean())
 
     def budget(self) -> str:
         if self.runs[0].is_external:
@@ -128,6 +159,10 @@ class Pool:
 
     def predictions(self) -> pd.DataFrame:
         """All the runs' predictions, one after another."""
+        return self._predictions
+
+    @cached_property
+    def _predictions(self) -> pd.DataFrame:
         return predictions_of(self.runs)
 
     @cached_property

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from cwtloc.research.comparison.cases import Case, best_on_validation
-from cwtloc.research.comparison.findings import Finding, score_in_words
+from cwtloc.research.comparison.findings import Finding, corrected, score_in_words
 from cwtloc.research.comparison.names import brief
 from cwtloc.research.comparison.pool import Pool
 from cwtloc.research.runs.record import StudyFacts
@@ -46,14 +46,16 @@ class Study:
         opening = f"{self.title}: the baseline, {name}, has {score_in_words(self.case, self.baseline)}."
         if not self.findings:
             return f"{opening} No variant was run."
-        counts, top = Counter(finding.verdict for finding in self.findings), self.findings[0]
+        counts, top = Counter(finding.corrected_verdict for finding in self.findings), self.findings[0]
+        if len(self.findings) == 1 and top.verdict == "undecided":
+            return f"{opening} Whether {variant_name(top.first)} is better or worse is undecided: {top.in_words}."
         if len(self.findings) == 1:
-            verb = {"held": "scores better than", "reversed": "scores worse than"}.get(top.verdict, "is level with")
-            return f"{opening} {variant_name(top.first)} {verb} it: {top.in_words}."
-        better, worse, level = (counts[verdict] or "none" for verdict in VERDICTS)
+            return f"{opening} {variant_name(top.first)} scores {VERDICTS[top.verdict]} than it: {top.in_words}."
+        better, worse, undecided = (counts[verdict] or "none" for verdict in VERDICTS)
         return (
-            f"{opening} Of {counted(len(self.findings), 'variant')}, {better} scored clearly better, {worse} clearly "
-            f"worse, and {level} within chance of it. The best of them is {variant_name(top.first)}: {top.in_words}."
+            f"{opening} Of {counted(len(self.findings), 'variant')}, and allowing for their number, {better} scored "
+            f"clearly better and {worse} clearly worse, with {undecided} undecided. "
+            f"The best of them is {variant_name(top.first)}: {top.in_words}."
         )
 
     @property
@@ -88,4 +90,4 @@ def _study(title: str, members: list[tuple[Case, Pool]]) -> Study:
         if pool is not baseline
     ]
     findings.sort(key=lambda finding: finding.difference.mean, reverse=case.higher_is_better)
-    return Study(facts.question, title, case, baseline, findings, pools)
+    return Study(facts.question, title, case, baseline, corrected(findings), pools)

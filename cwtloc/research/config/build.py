@@ -1,108 +1,141 @@
-"""The objects that a config describes."""
+"""The survey, the split and the method that a config describes."""
 
-import inspect
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
 
 from cwtloc.errors import UserError
 from cwtloc.estimators.protocol import Estimator
 from cwtloc.install import require_training
-from cwtloc.locating.fitting.fit import Fit, fit, require_exportable
-from cwtloc.locating.fitting.holdout import hold_out_validation, task_scans
+from cwtloc.locating.fitting.fit import require_exportable
+from cwtloc.locating.fitting.holdout import TrainingSide, hold_out_test, hold_out_validation, task_scans
 from cwtloc.locating.fitting.method import Decoding, Method
-from cwtloc.research.config.settings import create
+from cwtloc.locating.upkeep.current import for_run
+from cwtloc.research.config.effect import model_kind
+from cwtloc.research.config.settings import Settings, create, settings_of
+from cwtloc.survey.density import sparser
+from cwtloc.survey.splits import Holdout, SplitRule
 from cwtloc.survey.survey import Survey
 from cwtloc.survey.tasks import choose_task
 
-if TYPE_CHECKING:
-    from cwtloc.research.runs.run import Experiment
+_METHOD_SETTINGS = ("ap_order", "drop_unsettled", "refit", "seed", "max_age_s", "track", "upkeep")
 
 
-def make_task(settings: dict[str, Any], survey: Survey) -> str:
-    return choose_task(survey, **{key: settings["task"][key] for key in ("name", "prefer") if key in settings["task"]})
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """A run's survey, and how it is divided."""
+
+    settings: Settings
+    survey: Survey
+    task: str
+    rule: SplitRule
+
+    def split(self) -> tuple[TrainingSide, Survey, Holdout]:
+        """What may be learnt from, the test scans, and how those were chosen."""
+        settings, task = self.settings, self.task
+        method = plain_method(settings, {})
+        scans = task_scans(for_run(self.survey, task, method.upkeep, method.seed), task)
+        if self.rule.name == "leaky":
+            scans = _with_leaked_copies(scans, settings)
+        training, test, holdout = hold_out_test(scans, task, self.rule)
+        training = sparser(training, task, settings.get("keep_points", 1), settings.get("keep_scans", 1), method.seed)
+        return hold_out_validation(training, task, self.rule, method.refit), test, holdout
 
 
-def make_experiment(settings: dict[str, Any], survey: Survey | None = None) -> "Experiment":
-    """Everything that a config describes. `survey` stands in for its `data`."""
-    rule = create(settings, "split")
-    if survey is None:
-        survey = create(settings, "data")
-    task = make_task(settings, survey)
-
-    # Imported only now, so that a wrong file or task is reported without waiting for Lightning.
-    from cwtloc.research.runs.run import Experiment
-
-    return Experiment(survey, task, rule, make_method(settings))
+def make_task(settings: Settings, survey: Survey) -> str:
+    with settings_of("task"):
+        return choose_task(
+            survey, **{key: value for key, value in settings["task"].items() if key in ("name", "prefer")}
+        )
 
 
-def make_fit(settings: dict[str, Any], survey: Survey) -> Fit:
-    """The config's method fitted on all of a survey, ready to export."""
-    rule, task = create(settings, "split"), make_task(settings, survey)
-    if rule.name == "leaky":
-        raise UserError("split=leaky only shows how an estimate can flatter: use it with `cwtloc train`.")
-    method = make_method(settings)
-    require_exportable(method)
-    return fit(hold_out_validation(task_scans(survey, task), task, rule, method), method)
+def make_experiment(settings: Settings, survey: Survey | None = None) -> Experiment:
+    """`survey` stands in for the config's `data`."""
+    rule, survey = create(settings, "split"), create(settings, "data") if survey is None else survey
+    return Experiment(settings, survey, make_task(settings, survey), rule)
 
 
-def make_method(settings: dict[str, Any]) -> Method:
-    if needs_torch := [group for group in ("model", "vote", "augment") if settings.get(group)]:
-        require_training(f"A method with a {needs_torch[0]}")
-    decoding = create(settings, "decode")
-    augment = create(settings, "augment") if settings.get("augment") else None
-    copies = augment if hasattr(augment, "copies") else None
+def make_augment(settings: Settings) -> Any:
+    return create(settings, "augment") if settings.get("augment") else None
+
+
+def _with_leaked_copies(scans: Survey, settings: Settings) -> Survey:
+    from cwtloc.augment.copies import makes_copies, with_copies
+
+    if not makes_copies(augment := make_augment(settings)):
+        raise UserError("split=leaky needs an augmentation that appends copies: use augment=awgn.")
+    rssi, rows = with_copies(augment, scans, scans.access_points, settings["seed"])
+    both = scans.take(rows)
+    return replace(both, rssi=rssi.numpy(), labels=both.labels.assign(is_copy=np.arange(len(rows)) >= len(scans)))  # type: ignore[call-arg]
+
+
+def plain_method(settings: Settings, estimators: dict[str, Estimator]) -> Method:
+    return Method(
+        estimators,
+        create(settings, "decode"),
+        **{name: settings[name] for name in _METHOD_SETTINGS if name in settings},
+    )
+
+
+def make_method(settings: Settings, train_network: Callable[..., Any] | None = None, to_export: bool = False) -> Method:
+    """Without `train_network`, a network can only be restored."""
     estimators: dict[str, Estimator] = {}
     if settings.get("model"):
-        estimators["model"] = _classifier(settings, decoding, None if copies else augment)
+        estimators["model"] = _model(settings, train_network)
     if settings.get("vote"):
+        require_training("A method with a vote")
         from cwtloc.baselines.vote_estimator import VoteEstimator
 
-        estimators["vote"] = VoteEstimator(create(settings, "vote", partial=True), settings["headroom_db"])
+        estimators["vote"] = VoteEstimator(_factory(settings, "vote"), settings.get("headroom_db"))
     if settings.get("matcher"):
         estimators["matcher"] = create(settings, "matcher")
-    for name in settings.get("estimators") or {}:
-        estimators[name] = create(settings["estimators"], name)
+    for name, own in (settings.get("estimators") or {}).items():
+        estimators[name] = create({f"estimators.{name}": own}, f"estimators.{name}")
         if not isinstance(estimators[name], Estimator):
             raise UserError(f"estimators.{name} is not a cwtloc.estimators.protocol.Estimator: correct its _target_.")
-    plain = {name: settings[name] for name in ("ap_order", "drop_unsettled", "refit", "seed")}
-    later = {
-        name: settings[name] for name in ("max_age_s", "track", "upkeep") if name in settings
-    }  # stored runs may lack these
-    return Method(estimators, decoding, copies, **plain, **later)
+    if not estimators:
+        raise UserError("This method has no estimator left: add matcher=pretrained or a model.")
+    method = plain_method(settings, estimators)
+    if to_export:
+        require_exportable(method)
+    return method
 
 
-def _classifier(settings: dict[str, Any], decoding: Decoding, batch_augment: Any) -> Estimator:
-    """The estimator behind the groups `normalise`, `features` and `model`."""
-    from cwtloc.baselines.classical import ClassicalEstimator
-    from cwtloc.baselines.classifiers import Classical
-    from cwtloc.baselines.scikit_learn import ScikitLearnEstimator
+def _factory(settings: Settings, group: str) -> Callable[..., Any]:
+    """For a group whose class also needs the site's size."""
+    if wavelet := settings[group].get("wavelet") if settings.get(group) else None:
+        make = partial(
+            create({group: settings[group] | {"wavelet": None}}, group, partial=True),
+            wavelet=create({"wavelet": wavelet}, "wavelet"),
+        )
+    else:
+        make = create(settings, group, partial=True)
+    return settings_of(group)(make)
+
+
+def _model(settings: Settings, train_network: Callable[..., Any] | None) -> Estimator:
+    """The estimator behind the groups `normalise`, `features`, `augment` and `model`."""
+    kind = model_kind(settings)
+    from cwtloc.augment.copies import makes_copies
     from cwtloc.models.pipeline import Recipe
 
-    features, model = (create(settings, group, partial=True) for group in ("features", "model"))
-    recipe = Recipe(create(settings, "normalise"), features, model, settings["headroom_db"])
-    classical = inspect.isclass(model.func) and issubclass(model.func, Classical)
-    if classical or hasattr(model.func, "get_params") or model.func.__module__.startswith("sklearn."):
-        if batch_augment is not None:
-            raise UserError("Only a network has batches to alter: use augment=none or augment=awgn.")
-        return ClassicalEstimator(recipe) if classical else ScikitLearnEstimator(recipe)
+    features, model, augment = _factory(settings, "features"), _factory(settings, "model"), make_augment(settings)
+    recipe = Recipe(create(settings, "normalise"), features, model, augment, settings.get("headroom_db"))
+    if kind == "network":
+        from cwtloc.training.estimator import NetworkEstimator
 
-    from cwtloc.training.network import NetworkEstimator
-    from cwtloc.training.schedule import Targets
-    from cwtloc.training.trainer import check_device
+        decoding: Decoding = create(settings, "decode")
+        limits = settings.get("network_pays") or {}
+        if unknown := limits.keys() - {"min_scans", "max_access_points"}:
+            raise UserError(f"network_pays has no setting {min(unknown)!r}: remove it.")
+        with settings_of("network_pays"):
+            return NetworkEstimator(recipe, train_network, decoding.max_places if decoding.squares else None, **limits)
+    if augment is not None and not makes_copies(augment):
+        raise UserError("Only a network has batches to alter: use augment=none or augment=awgn.")
+    from cwtloc.baselines.classical import ClassicalEstimator
+    from cwtloc.baselines.scikit_learn import ScikitLearnEstimator
 
-    _require_one_device(settings["trainer"])
-    schedule, make_trainer = create(settings, "training"), create(settings, "trainer", partial=True)
-    check_device(make_trainer)
-    targets = Targets(decoding.softness, decoding.least_softness_m, decoding.distance_weight)
-    classes = decoding.max_places if decoding.squares else None
-    worthwhile = create(settings, "network_pays") if settings.get("network_pays") else None
-    return NetworkEstimator(recipe, schedule, targets, make_trainer, batch_augment, decoding.top_k, classes, worthwhile)
-
-
-def _require_one_device(trainer: dict[str, Any]) -> None:
-    devices = trainer["devices"]
-    one = devices == 1 or (isinstance(devices, list) and len(devices) == 1)
-    if not one or trainer["num_nodes"] != 1 or trainer.get("strategy", "auto") != "auto":
-        raise UserError(
-            "A run uses one device: keep trainer.devices=1, and spread a sweep's runs over several with "
-            "hydra/launcher=joblib or hydra/launcher=submitit_slurm."
-        )
+    return ClassicalEstimator(recipe) if kind == "classical" else ScikitLearnEstimator(recipe)

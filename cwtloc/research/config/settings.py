@@ -1,26 +1,26 @@
-"""Composing Hydra's config, and creating what one of its groups describes."""
+"""A config as plain values, and creating what one of its groups describes."""
 
 import inspect
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-from hydra import compose, initialize_config_dir
 from hydra.errors import HydraException, InstantiationException, MissingConfigException
 from hydra.utils import instantiate
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-import cwtloc
+from cwtloc.checks import SettingError
 from cwtloc.errors import UserError
-from cwtloc.research.runs.targets import migrated
+from cwtloc.research.runs.migrations import with_moved_targets
 
-_PACKAGE = Path(cwtloc.__file__).parent
-# A wheel holds conf/ inside the package; a checkout holds it beside.
-CONFIG_DIR = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+Settings: TypeAlias = dict[str, Any]
+# It stays unresolved in a run's settings, since the folder is named after them.
+RUN_FOLDER = "${hydra:runtime.output_dir}"
 
 
 @contextmanager
@@ -33,10 +33,7 @@ def plain_errors() -> Iterator[None]:
         choices = f"choose one of {', '.join(error.options)}" if error.options else "check its spelling"
         raise UserError(f"There is no {group or 'config'} called {option!r}: {choices}.") from error
     except (HydraException, OmegaConfBaseException) as error:
-        cause = error.__cause__
-        while isinstance(cause, InstantiationException):
-            cause = cause.__cause__
-        if isinstance(cause, UserError):
+        if isinstance(cause := _cause(error), UserError):
             raise cause from None
         if isinstance(error, InstantiationException) and not isinstance(cause, TypeError | ImportError | None):
             raise
@@ -47,34 +44,84 @@ def plain_errors() -> Iterator[None]:
         raise UserError(f"{what}{detail}: correct it; `cwtloc train --help` lists the settings.") from error
 
 
-def resolved(config: DictConfig) -> dict[str, Any]:
-    """The config as plain values, without Hydra's own part."""
-    own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-    return migrated(OmegaConf.to_container(own, resolve=True))
+def _cause(error: BaseException) -> BaseException | None:
+    cause = error.__cause__
+    while isinstance(cause, InstantiationException):
+        cause = cause.__cause__
+    return cause
 
 
-def compose_config(overrides: Sequence[str], with_hydra: bool = False) -> DictConfig:
-    with plain_errors(), initialize_config_dir(str(CONFIG_DIR), version_base="1.3"):
-        return compose("config", list(overrides), return_hydra_config=with_hydra)
+def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_texts(each, change) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_with_texts(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
 
 
-def compose_settings(overrides: Sequence[str]) -> dict[str, Any]:
-    with plain_errors():
-        return resolved(compose_config(overrides))
+def in_folder(settings: Settings, folder: Path) -> Settings:
+    return _with_texts(settings, lambda text: text.replace(RUN_FOLDER, str(folder)))
 
 
-def create(settings: dict[str, Any], group: str, partial: bool = False) -> Any:
+def written(config: DictConfig) -> Settings:
+    """The config as plain values, without Hydra's own part, and with its interpolations as they are written."""
+    nodes = ((str(key), node) for key, node in config.items_ex(resolve=False) if key != "hydra")
+    return {key: OmegaConf.to_container(node) if OmegaConf.is_config(node) else node for key, node in nodes}
+
+
+def resolved(settings: Settings) -> Settings:
+    escaped = _with_texts(settings, lambda text: text.replace(RUN_FOLDER, f"\\{RUN_FOLDER}"))
+    return with_moved_targets(OmegaConf.to_container(OmegaConf.create(escaped), resolve=True))
+
+
+class _WorkingFolder:
+    """Finds modules in the folder that the command runs in."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, [str(Path.cwd())]) if path is None else None
+
+
+@contextmanager
+def users_modules() -> Iterator[None]:
+    """While a config's objects are made, users' own classes can be imported. They never hide an installed module."""
+    sys.meta_path.append(_WorkingFolder)
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(_WorkingFolder)
+
+
+@contextmanager
+def settings_of(group: str) -> Iterator[None]:
+    """Name a refused setting as an override would."""
+    try:
+        yield
+    except (SettingError, InstantiationException) as error:
+        if isinstance(cause := error if isinstance(error, SettingError) else _cause(error), SettingError):
+            raise UserError(f"{group}.{cause}") from None
+        raise
+
+
+def create(settings: Settings, group: str, partial: bool = False) -> Any:
     """The object that a config group describes, or with `partial` its factory."""
-    # Users' own classes are found in the folder they run from, as with `python -m`.
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    made = instantiate(settings[group], _convert_="all", **({"_partial_": True} if partial else {}))
+    if not isinstance(settings.get(group), dict) or "_target_" not in settings[group]:
+        raise UserError(f"{group} names no class: choose an option for it, or add {group}._target_.")
+    with users_modules(), settings_of(group):
+        made = instantiate(settings[group], _convert_="all", **({"_partial_": True} if partial else {}))
     if partial:
         try:
             inspect.signature(made.func).bind_partial(**made.keywords)
-        except TypeError as error:
+        except (TypeError, ValueError) as error:
             raise UserError(f"{group} {error}: remove that setting or correct its spelling.") from error
     return made
+
+
+def made(group: str, make: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return make(*arguments)
+    except Exception as error:  # torch and Lightning refuse a value with errors of many kinds
+        raise UserError(f"{group} cannot be made ({' '.join(str(error).split()).rstrip('.')}): correct it.") from error
 
 
 def override_key(override: str) -> str:

@@ -1,5 +1,6 @@
 """A run's `model.ckpt`: tensors and plain values only."""
 
+import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,9 @@ from cwtloc.locating.inference.decoder import Calibration
 from cwtloc.locating.inference.familiarity import Familiarity
 from cwtloc.locating.inference.motion import Motion
 from cwtloc.survey.places import Places
+from cwtloc.training.estimator import FittedNetwork
 
-CHECKPOINT_FORMAT = 2
+CHECKPOINT_FORMAT = 3
 
 
 def save_checkpoint(model: Model, path: Path) -> None:
@@ -38,6 +40,8 @@ def save_checkpoint(model: Model, path: Path) -> None:
         "motion": model.motion.model_dump(),
         "familiarity": model.familiarity and asdict(model.familiarity),
     }
+    if isinstance(network := model.estimators.get("model"), FittedNetwork):
+        content |= network.checkpoint  # so that `PlaceClassifier.load_from_checkpoint` opens it too
     with atomic_path(path) as scratch:
         torch.save(content, scratch)
 
@@ -48,6 +52,10 @@ def load_checkpoint(path: Path, method: Method) -> Model:
         raise UserError(f"{path} was made by a newer cwtloc: upgrade cwtloc to read it.")
     if content["format_version"] == 1:
         content |= _from_format_1(content["state_dict"])
+    if content["format_version"] < 3 and (state := content["estimators"].get("model")):
+        content["estimators"]["model"] = {
+            re.sub(r"^(?=features\.|normalise\.)", "extractor.", key): values for key, values in state.items()
+        }
     site, fitted = Site(content["task"], content["access_points"], Places.from_json(content)), {}
     for name, state in content["estimators"].items():
         if state is None:

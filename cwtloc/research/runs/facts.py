@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from cwtloc.locating.evaluation.predictions import prediction_table
+from cwtloc.locating.evaluation.predictions import GROUPS, prediction_table
 from cwtloc.locating.evaluation.scores import score
 from cwtloc.research.runs.record import SplitFacts, SurveyFacts
 from cwtloc.survey.places import Places
@@ -15,7 +15,8 @@ from cwtloc.survey.survey import Survey
 def tested(survey: Survey, test: Survey, answers: pd.DataFrame, places: Places) -> pd.DataFrame:
     """The test scans' predictions. Visits and spots are numbered over the whole survey, so that folds agree."""
     rows = test.labels["scan"].to_numpy()
-    return prediction_table(test, answers, places).assign(visit=survey.visits()[rows], spot=survey.spots()[rows])
+    table = prediction_table(test, answers, places).assign(visit=survey.visits()[rows], spot=survey.spots()[rows])
+    return table.assign(**{name: test.labels[name] for name in GROUPS if test.has(name)})
 
 
 def metrics_on_test(survey: Survey, rule: SplitRule, holdout: Holdout, predictions: pd.DataFrame) -> dict[str, Any]:

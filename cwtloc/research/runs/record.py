@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import re
 import shutil
 import zlib
@@ -21,13 +22,15 @@ from cwtloc.errors import UserError
 from cwtloc.files import atomic_path, csv_text, write_json
 from cwtloc.locating.evaluation.predictions import finest_name, read_predictions
 from cwtloc.locating.evaluation.scores import confusion_counts, per_class
-from cwtloc.research.runs.targets import migrated
+from cwtloc.research.runs.migrations import migrated_record, was_capped
 
-RECORD_FORMAT = 2
+RECORD_FORMAT = 3
 RECORD, METRICS, PREDICTIONS, SAMPLES = "record.json", "metrics.json", "predictions.csv", "samples.npz"
 CONFIG, CHECKPOINT, MODEL = "config.yaml", "model.ckpt", "model.onnx"
-CONFUSION, PER_CLASS, CURVES = "confusion.csv", "per_class.csv", "curves"
-SUPERSEDED = "superseded"
+CONFUSION, PER_CLASS, CHECKPOINTS = "confusion.csv", "per_class.csv", "checkpoints"
+STARTED = "started.json"  # the identity of an unfinished run
+LOGS = ("curves", "tensorboard")  # as conf/logger names them
+SUPERSEDED, LOCK = "superseded", ".lock"
 EXTERNAL = "external"  # in place of the code's hash
 
 
@@ -52,13 +55,22 @@ class SplitFacts(BaseModel, frozen=True):
 
 
 class Budget(BaseModel, frozen=True):
-    """What fitting took. `examples` counts augmented copies too."""
+    """What fitting and answering took.
+
+    Attributes:
+        examples: The training scans, with their augmented copies.
+        seconds_per_scan: For answering the test scans in batches, on the CPU.
+        stored_bytes: The size of all that the estimators keep.
+    """
 
     steps: int
     batch_size: int
     parameters: int
     examples: int
     seconds: float | None
+    epochs: int | None = None
+    seconds_per_scan: float | None = None
+    stored_bytes: int | None = None
 
 
 class MethodFacts(BaseModel, frozen=True):
@@ -68,12 +80,14 @@ class MethodFacts(BaseModel, frozen=True):
         name: The preset, with any overrides of it in brackets.
         choices: The option taken in each config group, such as `{"wavelet": "morse"}`.
         title: The name to show instead, if it was given one.
+        factors: The overrides that shaped it, as keys and values.
     """
 
     name: str
     choices: dict[str, str]
     settings: dict[str, Any]
     title: str | None = None
+    factors: dict[str, str] = {}
 
 
 class StudyFacts(BaseModel, frozen=True):
@@ -91,16 +105,21 @@ class StudyFacts(BaseModel, frozen=True):
 
 
 class Hashes(BaseModel, frozen=True):
+    """`code` sums up `modules`, which has a hash for each module or weights file that the run can use."""
+
     config: str
     data: str
     code: str
     versions: dict[str, str]
+    modules: dict[str, str] = {}
 
 
 class Record(BaseModel, frozen=True):
     """`record.json`.
 
     Attributes:
+        commits: The git commits of `cwtloc` and of the user's `project`, where there are any.
+        debugging: Reports leave it out.
         scored_by: The hash of the code that scored the run again, if any did.
         finished: Seconds since 1970.
     """
@@ -113,6 +132,8 @@ class Record(BaseModel, frozen=True):
     method: MethodFacts
     seed: int
     hashes: Hashes
+    commits: dict[str, str] = {}
+    debugging: bool = False
     scored_by: str | None = None
     study: StudyFacts | None = None
     finished: float | None = None
@@ -131,12 +152,22 @@ class Run:
         with _reading(folder, RECORD):
             content = json.loads((folder / RECORD).read_bytes())
             newer = content["format_version"] > RECORD_FORMAT
-            record = None if newer else Record(**{"finished": (folder / RECORD).stat().st_mtime} | migrated(content))
+            record = (
+                None
+                if newer
+                else Record.model_validate({"finished": (folder / RECORD).stat().st_mtime} | migrated_record(content))
+            )
         if record is None:
             raise UserError(f"The run in {folder} was made by a newer cwtloc: upgrade cwtloc to read it.")
         with _reading(folder, METRICS):
             metrics = json.loads((folder / METRICS).read_bytes())
-            return cls(folder, record, metrics | {"n_test": int(metrics["n_test"])})
+            capped = {"capped": True} if "capped" not in metrics and was_capped(content) else {}
+            return cls(folder, record, metrics | capped | {"n_test": int(metrics["n_test"])})
+
+    @property
+    def validation_error(self) -> float:
+        """Metres for positions, and otherwise the share wrong. NaN for a survey too small to validate on."""
+        return self.metrics.get("val_error", math.nan)
 
     @property
     def fold(self) -> int | None:
@@ -195,7 +226,7 @@ def run_folders(root: Path) -> list[Path]:
 
 
 def find_runs(root: Path) -> list[Run]:
-    return [Run.load(folder) for folder in run_folders(root)]
+    return [run for run in map(Run.load, run_folders(root)) if not run.record.debugging]
 
 
 def readable_runs(root: Path) -> tuple[list[Run], list[str]]:
@@ -203,7 +234,9 @@ def readable_runs(root: Path) -> tuple[list[Run], list[str]]:
     runs, problems = [], []
     for folder in run_folders(root):
         try:
-            runs.append(Run.load(folder).checked())
+            if (run := Run.load(folder).checked()).record.debugging:
+                raise UserError(f"{folder} is a debugging run.")
+            runs.append(run)
         except UserError as error:
             problems.append(str(error))
     if not runs:
@@ -227,11 +260,12 @@ def finish(folder: Path, record: Record) -> Run:
 
 
 def set_aside(folder: Path) -> Path:
-    """Move a finished run out of the way of a new one. Reports do not look there."""
+    """Move a run out of the way of a new one. Reports do not look there."""
     numbered = (folder / SUPERSEDED / str(number) for number in itertools.count(1))
     target = next(path for path in numbered if not path.exists())
     target.mkdir(parents=True)
-    for name in (RECORD, METRICS, PREDICTIONS, SAMPLES, CONFIG, CHECKPOINT, MODEL, CONFUSION, PER_CLASS, CURVES):
+    scores = (METRICS, PREDICTIONS, SAMPLES, CONFUSION, PER_CLASS)
+    for name in (RECORD, STARTED, CONFIG, CHECKPOINT, CHECKPOINTS, MODEL, *scores, *LOGS):
         if (folder / name).exists():
             shutil.move(folder / name, target / name)
     return target

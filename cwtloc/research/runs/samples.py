@@ -3,8 +3,7 @@
 import numpy as np
 import torch
 
-from cwtloc.locating.fitting.holdout import with_copies
-from cwtloc.locating.fitting.method import Method
+from cwtloc.augment.copies import with_copies
 from cwtloc.locating.fitting.model import Model
 from cwtloc.models.networks import image_shape
 from cwtloc.models.pipeline import Pipeline
@@ -17,27 +16,26 @@ WAVEFORM_CYCLES = np.linspace(-4, 4, 321)
 
 
 @torch.no_grad()
-def sample_features(model: Model, method: Method, train: Survey) -> dict[str, np.ndarray]:
+def sample_features(model: Model, augment: object, train: Survey, seed: int) -> dict[str, np.ndarray]:
     """`plain` and `augmented` (samples, height, width) images, their `places`, and the wavelet; or nothing."""
     pipeline = getattr(model.estimators.get("model"), "module", None)
     if not isinstance(pipeline, Pipeline):
         return {}
-    survey = with_copies(train, method)
-    is_copy, scans = survey.labels["is_copy"].to_numpy(), survey.labels["scan"].to_numpy()
-    paired = np.isin(scans, scans[is_copy]) if is_copy.any() else True
-    candidates = np.flatnonzero(~is_copy & paired)
-    candidates = candidates[np.argsort(survey.spots()[candidates], kind="stable")]
-    rows = candidates[np.unique(np.linspace(0, len(candidates) - 1, SAMPLES).astype(int))]
+    rssi, sources = with_copies(augment, train, model.site.access_points, seed)
+    copy_of = dict(zip(sources[len(train) :], range(len(train), len(sources)), strict=True))
+    candidates = np.array(list(copy_of) or range(len(train)))
+    candidates = candidates[np.argsort(train.spots()[candidates], kind="stable")]
+    rows = candidates[np.unique(np.linspace(0, len(candidates) - 1, SAMPLES).astype(int))].tolist()
 
-    def images(picked: np.ndarray) -> np.ndarray:
-        features = pipeline.featurise(torch.tensor(survey.take(picked).readings(model.site.access_points)))
-        return features.reshape(len(picked), *image_shape(pipeline.feature_shape)).mean(dim=1).numpy()
+    def images(picked: list[int]) -> np.ndarray:
+        features = pipeline.extractor(rssi[picked])
+        return features.reshape(len(picked), *image_shape(pipeline.extractor.shape)).mean(dim=1).numpy()
 
-    names = [place_name(place) for place in survey.labels.iloc[rows].to_dict("records")]
+    names = [place_name(place) for place in train.labels.iloc[rows].to_dict("records")]
     samples = {"plain": images(rows), "places": np.array(names)}
-    if is_copy.any():
-        samples["augmented"] = images(np.array([np.flatnonzero(is_copy & (scans == scans[row]))[0] for row in rows]))
-    for module in pipeline.features.modules():
+    if copy_of:
+        samples["augmented"] = images([copy_of[row] for row in rows])
+    for module in pipeline.extractor.modules():
         if isinstance(module, CWT):
             samples |= {"cycles": WAVEFORM_CYCLES, "waveform": module.wavelet.waveform(WAVEFORM_CYCLES)}
     return samples

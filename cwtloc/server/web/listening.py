@@ -5,11 +5,10 @@ import socket
 
 import psutil
 
-from cwtloc.errors import UserError, require_number
+from cwtloc.errors import UserError
 
 
 def listen(host: str, port: int) -> socket.socket:
-    require_number("--port", port, least=0, most=65_535)
     try:
         family, both = socket.AF_INET6 if ":" in host else socket.AF_INET, host == "::" and socket.has_dualstack_ipv6()
         return socket.create_server((host, port), family=family, dualstack_ipv6=both)

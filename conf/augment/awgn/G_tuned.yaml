@@ -1,3 +1,0 @@
-# Written by `make tuning`.
-defaults: [/augment/awgn@_here_, _self_]
-sigma_db: 1

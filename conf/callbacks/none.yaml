@@ -1,0 +1,1 @@
+# No early stopping and no checkpoints.

@@ -1,3 +1,0 @@
-# Written by `make tuning`.
-defaults: [/features/rssi@_here_, _self_]
-scaling: standard

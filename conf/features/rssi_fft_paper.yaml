@@ -1,0 +1,2 @@
+defaults: [rssi_fft, _self_]
+scaling: none

@@ -1,0 +1,3 @@
+# Standardised, which suits the CNN.
+defaults: [rssi, _self_]
+scaling: standard

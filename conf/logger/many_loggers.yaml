@@ -1,0 +1,4 @@
+defaults:
+  - csv@csv
+  - tensorboard@tensorboard
+  - wandb@wandb

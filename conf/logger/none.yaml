@@ -1,0 +1,1 @@
+# No curves. The run's folder still has its scores.

@@ -1,2 +1,0 @@
-# Written by `make tuning`.
-defaults: [/model/ann@_here_, _self_]

@@ -1,0 +1,2 @@
+defaults: [adamw, _self_]
+weight_decay: 0.05

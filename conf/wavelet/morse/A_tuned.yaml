@@ -1,4 +1,0 @@
-# Written by `make tuning`.
-defaults: [/wavelet/morse@_here_, _self_]
-beta: 0.25
-gamma: 1

@@ -1,0 +1,4 @@
+# MATLAB's default, which the paper used.
+defaults: [morse, _self_]
+beta: 20
+gamma: 3
