@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from cwtloc.locating.inference.locator import Locator
     from cwtloc.locating.tracking.tracker import Tracker
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Locator", "Tracker", "evaluate", "fit", "read", "train"]
 _HOMES = {"Locator": "cwtloc.locating.inference.locator", "Tracker": "cwtloc.locating.tracking.tracker"}
 

@@ -1,5 +1,5 @@
 # @package _global_
 # CNN on the Morlet scalogram of the padded vector, with noise.
 defaults:
-  - E_tuned
-  - override /wavelet: morlet
+  - B_tuned
+  - override /features: rssi_cwt_morlet

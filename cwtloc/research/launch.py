@@ -105,14 +105,24 @@ class Command:
 
     def run(self, job: Job) -> None:
         with plain_errors():
-            (self._hydra.multirun if self.is_sweep else self._hydra.run)(
-                self.config_name, partial(_task, job), self.overrides
-            )
+            if self.is_sweep:
+                self._hydra.multirun(self.config_name, partial(_task, job), self.overrides)
+                return
+            result = self._hydra.run(self.config_name, partial(_task_or_refusal, job), self.overrides).return_value
+        if isinstance(result, UserError):
+            raise result
 
 
 def _task(job: Job, config: DictConfig) -> object:
     hydra = HydraConfig.get()
     return job(config, hydra, Path(hydra.runtime.output_dir))  # type: ignore[arg-type]
+
+
+def _task_or_refusal(job: Job, config: DictConfig) -> object:
+    try:
+        return _task(job, config)
+    except UserError as refusal:  # raised through Hydra, it would get a second message
+        return refusal
 
 
 def _as_main_config(stored: dict, path: Path) -> str:

@@ -83,12 +83,12 @@ def alternatives(key, value):
 
 
 def survey_of(kind):
-    """The config's own; or one with an AP that is switched on halfway and louder test scans, standing or walked."""
+    """The config's own; or one with an AP that is switched off halfway and louder test scans, standing or walked."""
     if kind == "own":
         return None
     survey = simulate("points").take(np.arange(0, 3000, 5))
     rssi, order = survey.rssi.copy(), np.arange(len(survey))
-    rssi[:, 0] = np.where(order > 200, -50, np.nan)
+    rssi[:, 0] = np.where(order < 200, -50, np.nan)
     rssi[order >= 500] += 15
     labels = survey.labels.assign(
         x=survey.labels["x"] + order / 1e3 * (kind == "walked"), part=np.where(order < 500, "train", "test")

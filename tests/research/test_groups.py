@@ -29,10 +29,13 @@ class Watching(pl.Callback):
 
 
 class Interrupting(pl.Callback):
-    at_step = None
+    """Counts steps over a run's trainings."""
 
-    def on_train_batch_end(self, trainer, *_):
-        if trainer.global_step == Interrupting.at_step:
+    steps, at_step = 0, None
+
+    def on_train_batch_end(self, *_):
+        Interrupting.steps += 1
+        if Interrupting.steps == Interrupting.at_step:
             raise KeyboardInterrupt
 
 
@@ -72,23 +75,18 @@ def test_ckpt_path_goes_on_from_a_checkpoint(cwtloc, refused):
     assert "checkpoints/" in refused(*RUN, "ckpt_path=run/model.ckpt", "hydra.run.dir=other")
 
 
-@pytest.mark.parametrize(
-    "method",
-    [
-        "experiment=C_tuned",
-        "experiment=cnn_rssi",
-        "experiment=recommended training.max_steps=600 training.validation_steps=20",
-    ],
-)
+@pytest.mark.parametrize("method", ["C_tuned", "cnn_rssi", "recommended model.hidden=16 training.validation_steps=50"])
 def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one(cwtloc, monkeypatch, method):
-    command = (*RUN, *method.split(), f"+callbacks.stop._target_={__name__}.Interrupting")
+    command = (*RUN, *f"experiment={method}".split(), f"+callbacks.stop._target_={__name__}.Interrupting")
+    monkeypatch.setattr(Interrupting, "steps", 0)
     cwtloc(*command, "hydra.run.dir=unbroken")
-    monkeypatch.setattr(Interrupting, "at_step", 200 if "recommended" in method else 120)
+    whole = Interrupting.steps
+    monkeypatch.setattr(Interrupting, "at_step", 2 * whole - 10)  # near the end, which for `recommended` is its refit
     with pytest.raises(SystemExit) as stop:
         cwtloc(*command)
     assert stop.value.code == 130
-    monkeypatch.setattr(Interrupting, "at_step", 30)  # it would stop again if it started from nothing
     assert "Resuming" in cwtloc(*command).err
+    assert Interrupting.steps - Interrupting.at_step < min(whole, 300)
     assert Path("run/predictions.csv").read_text() == Path("unbroken/predictions.csv").read_text()
 
 
@@ -104,8 +102,8 @@ def test_a_run_interrupted_after_its_early_stop_trains_no_further(cwtloc, monkey
 
 def test_an_interrupted_run_of_other_settings_is_not_resumed(cwtloc, monkeypatch):
     command = (*RUN, "experiment=C_tuned", f"+callbacks.stop._target_={__name__}.Interrupting")
-    monkeypatch.setattr(Interrupting, "at_step", 120)
     for seed in (0, 1):
+        monkeypatch.setattr(Interrupting, "at_step", Interrupting.steps + 120)
         with pytest.raises(SystemExit):
             cwtloc(*command, f"seed={seed}")
         assert curves()["epoch"].min() == 0

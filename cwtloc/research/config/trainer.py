@@ -51,9 +51,7 @@ def make_callbacks(
         if isinstance(make.func, type) and issubclass(make.func, ModelCheckpoint):
             make.keywords["dirpath"] = own.get("dirpath") or checkpoints
             if data is not None and not validates and not own.keys() & _WHEN_TO_SAVE:  # when it would have validated
-                make.keywords.update(
-                    save_on_train_epoch_end=True, every_n_epochs=_epochs_per_validation(settings, data)
-                )
+                make.keywords["every_n_train_steps"] = math.prod(_between_validations(settings, data))
         callbacks.append(made(f"callbacks.{name}", make))
         if not isinstance(callbacks[-1], pl.Callback):
             raise UserError(f"callbacks.{name} is no Lightning callback: correct its _target_.")
@@ -98,16 +96,17 @@ def _length(
     if "max_epochs" in given:
         return chosen
     if "val_check_interval" not in given:
-        chosen["check_val_every_n_epoch"] = _epochs_per_validation(settings, data)
+        chosen["check_val_every_n_epoch"] = _between_validations(settings, data)[0]
     steps = create(settings, "training").steps(data.num_examples, data.examples.provisional)
     return {"max_steps": steps, "max_epochs": -1} | chosen
 
 
-def _epochs_per_validation(settings: Settings, data: FingerprintDataModule) -> int:
+def _between_validations(settings: Settings, data: FingerprintDataModule) -> tuple[int, int]:
+    """The epochs, and the steps in each."""
     trainer, steps = settings["trainer"], math.ceil(data.num_examples / data.batch_size)
     limit = trainer.get("overfit_batches") or trainer.get("limit_train_batches") or 1.0
-    steps = min(steps, limit) if isinstance(limit, int) else int(steps * limit)
-    return math.ceil(settings["training"].get("validation_steps", 1) / max(1, steps))
+    steps = max(1, min(steps, limit) if isinstance(limit, int) else int(steps * limit))
+    return math.ceil(settings["training"].get("validation_steps", 1) / steps), steps
 
 
 def check_training(settings: Settings) -> None:

@@ -1,0 +1,3 @@
+defaults: [scalogram_morlet, _self_]
+_target_: cwtloc.features.PaddedScalogram
+dummies: 9
