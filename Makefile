@@ -9,11 +9,12 @@ ARGS ?=
 WORKERS ?= 2
 RUNS ?= $(firstword $(wildcard runs/paper) runs)
 FOLDS := split=folds split.fold=0,1,2,3,4 seed=0
+COMMA := ,
 STUDIES := search architecture protocol wavelets augmentations order factors
 # glibc would otherwise hand every large tensor back to the system, which doubles a step's time.
 KEEP_MEMORY := MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=1000000000
 SWEEP = $(KEEP_MEMORY) $(BIN)/cwtloc train -m hydra/launcher=joblib hydra.launcher.n_jobs=$(WORKERS) $(if $(QUICK),seed=0)
-PAPER_DATA = $(or $(DATA),simulated $(if $(QUICK),,uci library_small))
+PAPER_DATA = $(or $(DATA),simulated $(if $(QUICK),,uci$(COMMA)library_small))
 
 .PHONY: install demo test lint paper leaderboard tuning tuned uji-cnn hard-cases evaluate report accuracy ablation benchmark live
 .PHONY: tracking upkeep density months matcher matcher-left-out matcher-scales $(STUDIES)
@@ -43,7 +44,7 @@ lint: $(READY)
 # A failed job fails the target, but only after the other surveys and the report are done.
 paper: $(READY)
 	failed=0; for data in $(PAPER_DATA); do \
-	  case $$data in simulated) how=task=room,point;; uci|library_small) how="$(FOLDS)";; *) how=;; esac; \
+	  case $$data in simulated) how=task=room,point;; uci*|library_small*) how="$(FOLDS)";; *) how=;; esac; \
 	  $(SWEEP) study=paper data=$$data $$how $(ARGS) || failed=$$?; \
 	  [ $$failed -lt 128 ] || exit $$failed; \
 	done; $(BIN)/cwtloc report runs/paper && exit $$failed

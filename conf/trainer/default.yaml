@@ -2,7 +2,7 @@
 _target_: pytorch_lightning.Trainer
 accelerator: auto # a GPU, if it passes a small trial
 devices: 1
-precision: 32-true
+precision: null # null is 32-true, or bf16-mixed for large batches on a CPU that has bfloat16
 max_epochs: null # either of these replaces the length in `training`
 max_steps: null
 check_val_every_n_epoch: null # null is every epoch, unless that is under training.validation_steps

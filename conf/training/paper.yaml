@@ -9,4 +9,4 @@ training:
   _target_: cwtloc.training.schedule.Schedule
   batch_size: 128
   max_steps: 150
-  validation_steps: 50
+  validation_steps: 70

@@ -63,6 +63,7 @@ class Effort:
     parameters: int = 0
     examples: int = 0
     epochs: int = 0
+    precision: str | None = None
     converged: bool | None = None
     diverged: bool = False
 

@@ -11,7 +11,9 @@ from urllib.parse import quote
 
 import jinja2
 import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from cwtloc.files import atomic_path, csv_text, write_json
 from cwtloc.report import latex
@@ -25,8 +27,22 @@ MOST_COLUMNS = 13  # on the page; a wider table is shown in parts, so that it pr
 
 def embedded(figure: Figure) -> dict[str, str]:
     """A figure as a page shows it."""
-    figure.savefig(png := io.BytesIO(), dpi=DPI, bbox_inches="tight")  # a fixed aspect can push labels off the edge
-    return _caption(figure) | {"png": base64.b64encode(png.getvalue()).decode()}
+    return _caption(figure) | {"png": base64.b64encode(_png(figure, _laid_out(figure))).decode()}
+
+
+def _laid_out(figure: Figure) -> Bbox:
+    """Lay it out once for all its files. Returns its bounds, since a fixed aspect can push labels off the edge."""
+    figure.set_dpi(DPI)
+    renderer, engine = FigureCanvasAgg(figure).get_renderer(), figure.get_layout_engine()
+    if engine is not None:
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    return figure.get_tightbbox(renderer).padded(0.05)
+
+
+def _png(figure: Figure, bounds: Bbox) -> bytes:
+    figure.savefig(png := io.BytesIO(), dpi=DPI, bbox_inches=bounds)
+    return png.getvalue()
 
 
 def _caption(figure: Figure) -> dict[str, str]:
@@ -55,10 +71,10 @@ class Outputs:
         """A figure's pages."""
         pages = []
         for number, figure in enumerate(figures, 1):
-            stem, page = name + f"-{number}" * (number > 1), embedded(figure)
-            self._path(f"{stem}.png").write_bytes(base64.b64decode(page["png"]))
-            figure.set_layout_engine("none")  # laid out once already
-            figure.savefig(self._path(f"{stem}.pdf"), metadata={"CreationDate": None}, dpi=2 * DPI, bbox_inches="tight")
+            stem, bounds = name + f"-{number}" * (number > 1), _laid_out(figure)
+            self._path(f"{stem}.png").write_bytes(png := _png(figure, bounds))
+            figure.savefig(self._path(f"{stem}.pdf"), metadata={"CreationDate": None}, dpi=2 * DPI, bbox_inches=bounds)
+            page = _caption(figure) | {"png": base64.b64encode(png).decode()}
             self.captions.append({"file": stem, **_caption(figure)})
             pages.append(page | {"pdf": quote(f"{self.folder.name}/{stem}.pdf")})
         return pages

@@ -5,18 +5,21 @@ when a job fails. So this parses the same flags, and calls the object behind it.
 """
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
+from typing import cast
 
 import yaml
+from hydra._internal.callbacks import Callbacks
 from hydra._internal.hydra import Hydra
 from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
-from hydra.types import RunMode
-from omegaconf import DictConfig
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig, OmegaConf
 
 from cwtloc.errors import UserError
 from cwtloc.research.config import naming  # noqa: F401 (it registers the resolvers that conf/ uses)
@@ -106,11 +109,31 @@ class Command:
     def run(self, job: Job) -> None:
         with plain_errors():
             if self.is_sweep:
-                self._hydra.multirun(self.config_name, partial(_task, job), self.overrides)
+                self._sweep(partial(_task, job))
                 return
             result = self._hydra.run(self.config_name, partial(_task_or_refusal, job), self.overrides).return_value
         if isinstance(result, UserError):
             raise result
+
+    def _sweep(self, task: Callable[[DictConfig], object]) -> None:
+        """`Hydra.multirun` with a shorter check. Its own composes every job first, while the workers are idle."""
+        config = self._hydra.compose_config(
+            self.config_name, self.overrides, RunMode.MULTIRUN, with_log_configuration=True
+        )
+        callbacks = Callbacks(config)
+        callbacks.on_multirun_start(config=config, config_name=self.config_name)
+        context = HydraContext(config_loader=self.loader, callbacks=callbacks)
+        sweeper = Plugins.instance().instantiate_sweeper(config=config, hydra_context=context, task_function=task)
+        check = sweeper.validate_batch_is_legal
+        sweeper.validate_batch_is_legal = lambda batch: check(_with_each_override(batch))  # type: ignore[method-assign]
+        sweeper.sweep(arguments=cast(list[str], OmegaConf.to_container(config.hydra.overrides.task)))
+        callbacks.on_multirun_end(config=config, config_name=self.config_name)
+
+
+def _with_each_override(jobs: Sequence[Sequence[str]]) -> list[Sequence[str]]:
+    """The first job that has each."""
+    first = {override: number for number, job in reversed(list(enumerate(jobs))) for override in job}
+    return [jobs[number] for number in sorted(set(first.values()))]
 
 
 def _task(job: Job, config: DictConfig) -> object:

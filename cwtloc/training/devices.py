@@ -14,6 +14,19 @@ from torch.nn import functional
 from cwtloc.errors import UserError
 from cwtloc.text import tell
 
+# Feature values in a batch. Measured on an AMD EPYC: bfloat16 slows a step at 18,000 and saves a quarter at 83,000.
+BFLOAT16_FROM = 50_000
+
+
+def quickest_precision(accelerator: str, values_per_batch: int) -> str:
+    """bfloat16 for large steps on a CPU that has it. On any other it is about ten times slower."""
+    on_cpu = accelerator == "cpu" or (accelerator == "auto" and not torch.cuda.device_count())
+    return (
+        "bf16-mixed"
+        if on_cpu and values_per_batch >= BFLOAT16_FROM and torch.cpu._is_avx512_bf16_supported()
+        else "32-true"
+    )
+
 
 def working_trainer(make_trainer: Callable[..., pl.Trainer], **settings: object) -> pl.Trainer:
     """`make_trainer(**settings)`, moved to the CPU if its accelerator is `auto` and the GPU cannot train."""

@@ -23,12 +23,14 @@ def place_loss(data: FingerprintDataModule, device: torch.device) -> Callable[[T
     partly_located = not places.located.all()
 
     def loss(logits: Tensor, targets: Tensor) -> Tensor:
+        logits = logits.to(targets.dtype)
         positions, located = (table.to(targets.dtype) for table in tables)
         if partly_located:
             misses = ((logits + (located - 1) * 1e4).softmax(dim=1) - targets) * (targets @ located > 0.99)[:, None]
         else:
             misses = logits.softmax(dim=1) - targets
-        distances = ((misses @ positions).square().sum(dim=1) + 1).sqrt()
+        with torch.autocast(device.type, enabled=False):  # bfloat16 would round a large site's positions to metres
+            distances = ((misses @ positions).square().sum(dim=1) + 1).sqrt()
         return functional.cross_entropy(logits, targets) + weight * distances.mean()
 
     return loss

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -204,5 +204,6 @@ def _is_unset(factory: Callable[..., Any], name: str) -> bool:
     return name in inspect.signature(factory).parameters and name not in getattr(factory, "keywords", {})
 
 
+@lru_cache(maxsize=1)  # every checkpoint asks
 def _site_json(site: Site) -> dict[str, Any]:
     return {"task": site.task, "access_points": list(site.access_points), **site.places.to_json()}

@@ -97,5 +97,6 @@ def outcome(trainer: pl.Trainer, model: PlaceClassifier, data: FingerprintDataMo
         parameters=sum(each.numel() for module in (model, data.extractor) for each in module.parameters()),
         examples=len(data.rssi),
         epochs=trainer.current_epoch,
+        precision=str(trainer.precision),
         converged=any(each.stopped_epoch for each in stoppers) if stoppers else None,
     )

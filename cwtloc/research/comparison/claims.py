@@ -1,6 +1,5 @@
 """The paper's claims, each tested on every pair of methods that differ only in what it is about."""
 
-import copy
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -53,8 +52,8 @@ class Claim:
                 yield first, second
 
     def _rest(self, pool: Pool) -> dict[str, Any]:
-        settings = copy.deepcopy(pool.record.method.settings)
-        settings["wavelet"] = (settings.get("features") or {}).pop("wavelet", None)
+        features = dict(setting(pool, "features") or {})
+        settings = pool.record.method.settings | {"wavelet": features.pop("wavelet", None), "features": features}
         return {key: value for key, value in settings.items() if key not in self.varied}
 
     def _tuned(self, *pools: Pool) -> bool:

@@ -17,6 +17,7 @@ from cwtloc.errors import UserError
 from cwtloc.estimators.protocol import Effort
 from cwtloc.research.config.settings import Settings, create, in_folder, made
 from cwtloc.training.datamodule import FingerprintDataModule
+from cwtloc.training.devices import quickest_precision
 from cwtloc.training.module import new_scheduler
 from cwtloc.training.trainer import new_trainer
 
@@ -76,6 +77,9 @@ def make_trainer(
     }
     if data is not None:
         chosen |= _length(settings, given, data, earlier)
+        chosen["precision"] = quickest_precision(
+            given.get("accelerator", "auto"), data.batch_size * math.prod(data.input_shape)
+        )
     make = create({"trainer": given}, "trainer", partial=True)
     unset = {name: value for name, value in chosen.items() if name not in given}
     trainer = new_trainer(make, callbacks=callbacks, logger=logger or False, **unset)

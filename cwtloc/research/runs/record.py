@@ -69,6 +69,7 @@ class Budget(BaseModel, frozen=True):
     examples: int
     seconds: float | None
     epochs: int | None = None
+    precision: str | None = None
     seconds_per_scan: float | None = None
     stored_bytes: int | None = None
 

@@ -86,6 +86,7 @@ def _budget(fitted: Fit, seconds_per_scan: float) -> record.Budget:
     return record.Budget(
         steps=sum(effort.steps for effort in efforts),
         epochs=sum(effort.epochs for effort in efforts),
+        precision=next((effort.precision for effort in efforts if effort.precision), None),
         batch_size=max(effort.batch_size for effort in efforts),
         parameters=sum(effort.parameters for effort in efforts),
         examples=max(len(fitted.examples.survey), *(effort.examples for effort in efforts)),
