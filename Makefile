@@ -76,7 +76,7 @@ uji-cnn: $(READY)
 
 tuning: $(READY)
 	echo A B C D G cnn_rssi ann_rssi | OMP_NUM_THREADS=1 $(KEEP_MEMORY) xargs -n 1 -P $(WORKERS) \
-	  sh -c '$(BIN)/cwtloc train hparams_search=tuning experiment=$$0_tuned logger=none runs_dir=runs/tuning $(ARGS)'
+	  sh -c '$(BIN)/cwtloc train hparams_search=tuning experiment=$$0_tuned logger=none $(ARGS)'
 
 PRETRAIN = $(KEEP_MEMORY) $(BIN)/cwtloc pretrain $(ARGS)
 SCALES = $(PRETRAIN) steps=2000 'leave_out=[library,mall,tampere]' output=experiments/matcher/scales

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from cwtloc.report.tables import ERROR_TITLES
+from cwtloc.report.tables_review import COSTS
 from cwtloc.research.comparison.cases import cases_of
 from cwtloc.research.comparison.pool import METRIC_TITLES
 from cwtloc.research.comparison.studies import find_studies
@@ -28,7 +29,7 @@ def main() -> None:
             "On training": pool.text(f"train_{case.metric}"),
             "Underfitted": pool.underfitted or None,
             "Runs": len(pool.runs),
-            "Seconds": round(pool.cost("seconds"), 1),
+            **{title: round(factor * pool.cost(name), 3) for name, (title, factor, _) in COSTS.items()},
             "Code": pool.record.hashes.code,
         }
         for case in cases

@@ -4,13 +4,13 @@ model_checkpoint:
   dirpath: null # checkpoints/ in the run's folder
   filename: best
   monitor: val/objective # the mean error for positions, and otherwise the share wrong
-  mode: min
+  mode: null # max for an accuracy, and otherwise min
   save_last: true
   save_on_train_epoch_end: false
   enable_version_counter: false
 early_stopping:
   _target_: pytorch_lightning.callbacks.EarlyStopping
   monitor: val/objective
-  mode: min
+  mode: null
   patience: 5 # validations
   check_on_train_epoch_end: false

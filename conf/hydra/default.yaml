@@ -14,3 +14,8 @@ job:
   chdir: false
 help:
   app_name: cwtloc train
+  header: |
+    Trains and tests one method on one survey. Add --cfg job to a command to see all its settings.
+
+      cwtloc train data=file data.path=survey.csv trainer.max_epochs=20 training.batch_size=32
+      cwtloc train -m wavelet=morse,morlet seed=0,1,2

@@ -15,6 +15,5 @@ hydra:
       data: tampere,library
       seed: 0,1,2
       # Shorter than the real thing, and scored before any final fit, to keep the study affordable.
-      training.min_steps: 1000
-      training.max_steps: 1000
+      trainer.max_steps: 1000
       refit: false

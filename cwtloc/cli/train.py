@@ -17,7 +17,7 @@ from cwtloc.research.launch import Command
 from cwtloc.research.outcomes import Outcome, Outcomes
 from cwtloc.research.running import Done, run_config
 from cwtloc.research.runs.record import Run
-from cwtloc.text import counted
+from cwtloc.text import counted, tell
 
 DIVERGED = "Training diverged, so it is scored as a blind guess: lower optimizer.lr."
 
@@ -42,7 +42,11 @@ def run(arguments: list[str]) -> None:
 
 
 def _only_job(config: Any, hydra: Any, folder: Path) -> float:
-    run = _job(config, hydra, folder).run
+    try:
+        run = _job(config, hydra, folder).run
+    except KeyboardInterrupt:
+        tell("Interrupted. The same command goes on from the last checkpoint.")
+        raise
     if run.metrics.get("diverged"):
         raise UserError(DIVERGED)
     return run.validation_error

@@ -78,7 +78,7 @@ class Search:
             raise UserError("This method has none of the search's settings: add some, as in model.trees=100,200.")
         self._present = _present_values(self.space, config)
         identity = digest([hashes.model_dump(), config.settings["seed"], self.plan.surveys, self.plan.seed, self.space])
-        self.folder = Path(root.runs_dir, f"search-{folder_words(method_name(config))}-{identity[:8]}")
+        self.folder = Path(command.config.runs_dir, f"search-{folder_words(method_name(config))}-{identity[:8]}")
         self.study = _open_study(self.folder / "optuna.log")
 
     @property

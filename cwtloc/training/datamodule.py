@@ -1,5 +1,6 @@
 """The DataModule: it splits a survey, augments the training scans, and makes any feature on the device."""
 
+import copy
 import math
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 
 from cwtloc.augment.copies import makes_copies, with_copies
 from cwtloc.checks import Seed, checked
+from cwtloc.errors import UserError
 from cwtloc.estimators.protocol import Examples
 from cwtloc.features import PaperNormalisation
 from cwtloc.features.extractor import SCANS_PER_BATCH, Extractor
@@ -103,6 +105,14 @@ class FingerprintDataModule(pl.LightningDataModule):
         self.extractor.load_state_dict(state)
         self._is_fitted, self._cache = True, {}
 
+    @torch.no_grad()
+    def probe(self, state: dict[str, Tensor] | None = None) -> Tensor:
+        """The features of one made-up scan, by which a model knows its feature again. `state` stands in for its own."""
+        extractor = copy.deepcopy(self.extractor).cpu().eval()
+        if state is not None:
+            extractor.load_state_dict(state)
+        return extractor(-65 + 25 * torch.arange(extractor.num_access_points).square().sin()[None])
+
     def train_dataloader(self) -> Batches[TrainingBatch]:
         self.setup()
         sizes = batch_sizes(len(self.rssi), self.batch_size)
@@ -129,6 +139,8 @@ class FingerprintDataModule(pl.LightningDataModule):
 
     def dataloader(self, scans: Survey) -> Batches[ScoredBatch]:
         """Any scans of this site, in their order, with or without labels."""
+        if not isinstance(scans, Survey):
+            raise UserError("Read the scans first: dataloader(cwtloc.read(scans)).")
         self.setup()
         rssi, truth = (
             torch.from_numpy(scans.readings(self.site.access_points)).to(self._device),

@@ -29,7 +29,9 @@ def place_loss(data: FingerprintDataModule, device: torch.device) -> Callable[[T
             misses = ((logits + (located - 1) * 1e4).softmax(dim=1) - targets) * (targets @ located > 0.99)[:, None]
         else:
             misses = logits.softmax(dim=1) - targets
-        with torch.autocast(device.type, enabled=False):  # bfloat16 would round a large site's positions to metres
+        with torch.autocast(
+            logits.device.type, enabled=False
+        ):  # bfloat16 would round a large site's positions to metres
             distances = ((misses @ positions).square().sum(dim=1) + 1).sqrt()
         return functional.cross_entropy(logits, targets) + weight * distances.mean()
 

@@ -25,6 +25,7 @@ from cwtloc.training.loss import place_loss
 
 OBJECTIVE = "val/objective"
 TIE_BREAK = 1e-4  # the loss's weight in the objective, too small to outweigh one scan in a thousand
+PROBE_TOLERANCE = 1e-3  # well above another machine's rounding
 DEFAULT_OPTIMIZER = partial(AdamW, lr=0.003, weight_decay=0.01)  # as in conf/optimizer/adamw.yaml
 
 
@@ -33,7 +34,8 @@ class PlaceClassifier(pl.LightningModule):
 
     It logs `train/loss`, and under `val/` and `test/` the `loss`, `accuracy` and, with coordinates, `mean_error_m`.
     `val/objective` is the one to monitor: the mean error for positions, and otherwise the share wrong.
-    A checkpoint also holds the site and the feature's scaling, so it answers alike with any DataModule of its survey.
+    A checkpoint also holds the site and the feature's scaling, so it answers alike with any DataModule of its survey
+    and its feature, and refuses any other.
 
     Args:
         network: From (batch, *input_shape) features to (batch, places) logits. `load_from_checkpoint` builds a
@@ -61,6 +63,7 @@ class PlaceClassifier(pl.LightningModule):
         self.loss: Callable[[Tensor, Tensor], Tensor] = functional.cross_entropy
         self.site: Site | None = None
         self._features: dict[str, Tensor] = {}
+        self._probe: Tensor | None = None
         self._top_k: int | None = None
         self._random_state: Tensor | None = None
         self._losses: list[Tensor] = []
@@ -130,10 +133,15 @@ class PlaceClassifier(pl.LightningModule):
             return
         if self.site is None:
             self.site, self._top_k = data.site, data.decoding.top_k
+            self._probe = None if list(data.extractor.parameters()) else data.probe()  # a trained one changes
         elif _site_json(self.site) != _site_json(data.site):
             raise UserError(
                 "This model was trained for other access points or places. Use the same survey and split, "
                 "and give any new scans to the DataModule as `test` or to its `dataloader`."
+            )
+        elif not self._has_features_of(data):
+            raise UserError(
+                "This model was trained on other features. Give the DataModule the same wavelet and settings."
             )
         else:
             data.use_features_of(self._features)
@@ -143,7 +151,7 @@ class PlaceClassifier(pl.LightningModule):
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if self.site:
             checkpoint["site"] = _site_json(self.site) | {"top_k": self._top_k}
-        checkpoint |= {"features": self._features, "random_state": torch.get_rng_state()}
+        checkpoint |= {"features": self._features, "probe": self._probe, "random_state": torch.get_rng_state()}
 
     def weights_checkpoint(self) -> dict[str, Any]:
         """What `load_from_checkpoint` needs, with no trainer's state."""
@@ -158,7 +166,7 @@ class PlaceClassifier(pl.LightningModule):
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if site := checkpoint.get("site"):
             self.site, self._top_k = Site(site["task"], site["access_points"], Places.from_json(site)), site["top_k"]
-        self._features, self._random_state = checkpoint["features"], None
+        self._features, self._probe, self._random_state = checkpoint["features"], checkpoint["probe"], None
         if self._trainer is not None:  # `ckpt_path` is loaded after `setup`
             self._random_state = checkpoint["random_state"].cpu() if self.trainer.state.fn == "fit" else None
             self.setup("load")
@@ -178,6 +186,15 @@ class PlaceClassifier(pl.LightningModule):
         if self.site is None:
             raise UserError("This model knows no places yet: give the trainer a FingerprintDataModule.")
         return self.site.places
+
+    def _has_features_of(self, data: FingerprintDataModule) -> bool:
+        own, others = self._features, data.extractor.state_dict()
+        if {name: each.shape for name, each in own.items()} != {name: each.shape for name, each in others.items()}:
+            return False
+        if self._probe is None:
+            return True
+        expected, made = self._probe.cpu(), data.probe(own)
+        return made.shape == expected.shape and not (made - expected).norm() > PROBE_TOLERANCE * expected.norm()
 
     def _decoded(self, probabilities: Tensor) -> dict[str, np.ndarray]:
         decoder = Decoder(self._places, self.site is not None and self.site.task == "position", self._top_k)

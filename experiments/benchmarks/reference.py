@@ -10,11 +10,11 @@ COMMIT = "ea003cb"  # version 0.2.0
 
 
 def trees(folder: Path) -> dict[str, Path]:
-    """That commit's files, unpacked into the folder, and this checkout."""
+    """This checkout, and that commit's files, unpacked into the folder."""
     (earlier := folder / COMMIT).mkdir()
     archive = subprocess.run(["git", "archive", COMMIT], cwd=CHECKOUT, capture_output=True, check=True).stdout
     subprocess.run(["tar", "-x"], cwd=earlier, input=archive, check=True)
-    return {COMMIT: earlier, "now": CHECKOUT}
+    return {"now": CHECKOUT, COMMIT: earlier}
 
 
 def seconds_of(command: list[str], tree: Path, folder: Path) -> float:

@@ -23,7 +23,7 @@ from cwtloc.models import CNN
 from cwtloc.training import PlaceClassifier, ScalogramDataModule
 
 data = ScalogramDataModule(public.{survey}(), augment=GaussianNoise())
-trainer = pl.Trainer(max_epochs={epochs})
+trainer = pl.Trainer(max_epochs={epochs}, callbacks=[pl.callbacks.ModelCheckpoint(monitor="val/objective")])
 trainer.fit(PlaceClassifier(CNN(data.input_shape, data.num_places)), data)
 trainer.test(PlaceClassifier.load_from_checkpoint(trainer.checkpoint_callback.best_model_path), data)
 """

@@ -75,7 +75,7 @@ def test_pages(cwtloc, rooms, dropped, titles):
     assert sorted(path.name for path in Path("pages").iterdir()) == ["model.html", "survey.html"]
     for name, wanted in (("model", titles), ("survey", titles[-2:])):
         page = Path(f"pages/{name}.html").read_text("utf-8")
-        shown = re.findall(r'<img alt="(.*?)"', page)
+        shown = re.findall(r'<img .*?alt="(.*?)"', page)
         assert [title for title in wanted if not any(each.startswith(title) for each in shown)] == []
         assert re.findall(r"<h2.*?>(.*?)</h2>", page)[-1] == "What to do next"
         assert "<script>" not in page

@@ -71,13 +71,13 @@ def test_points_without_coordinates_are_doubted_as_rooms_are():
     np.testing.assert_allclose(as_points["confidence"], as_rooms["confidence"], atol=1e-5)
 
 
-def test_a_room_without_a_floor_is_named_and_is_right_by_its_name(capsys):
+def test_a_room_without_a_floor_is_named_and_is_right_by_its_name(caplog):
     survey, later = (
         replace(each, labels=each.labels.assign(floor="1")) for each in (anywhere(200, seed=0), anywhere(50, [4]))
     )
     survey.labels.loc[survey.labels["room"] == "R5", "floor"] = None
     assert api.evaluate(api.fit(survey, quick=True), later)["room_accuracy"] > 0.85
-    assert "No scan gives a floor in R5" in capsys.readouterr().err
+    assert "No scan gives a floor in R5" in caplog.text
 
 
 def test_the_same_x_and_y_on_another_floor_is_another_point():

@@ -113,7 +113,7 @@ def test_scans_that_show_no_change_leave_the_survey_as_it_was(survey, case):
 
 def test_the_newer_survey_wins_and_fit_says_so():
     told = []
-    locator = fit([visit(0), visit(1), visit(8, MOVED)], quick=True, show=told.append)
+    locator = fit([visit(0), visit(1), visit(8, MOVED)], quick=True, show=told.append, note=print)
     assert told[0] == "2 access points moved between visits: den 2g, den 5g. The newer visits' readings are used."
     assert (
         min(locator.metadata.estimate.metrics["room_accuracy"], evaluate(locator, visit(9, MOVED))["room_accuracy"])

@@ -367,7 +367,7 @@ def test_predict_carries_over_time_device_and_labels(cwtloc, rooms, track):
     np.testing.assert_allclose(carried["true_x"].astype(float), table["x"])
 
 
-def test_excluding_what_matches_nothing_is_told(tmp_path, capfd):
+def test_excluding_what_matches_nothing_is_told(tmp_path, caplog):
     (tmp_path / "s.csv").write_text("room,one,two\na,-50,-60\nb,-60,-50\n")
     assert read(tmp_path / "s.csv", exclude=["one", "tow"]).access_points == ("two",)
-    assert "Nothing is left out for --exclude tow:" in capfd.readouterr().err
+    assert "Nothing is left out for --exclude tow:" in caplog.text

@@ -128,6 +128,7 @@ SETTINGS = [
     for method, overrides in METHODS.items()
     for key, value in leaves(written(compose_root(overrides.split())))
     if not key.startswith(ELSEWHERE) and key != "features.wavelet"
+    if (method, key) not in [("baseline", "seed"), ("baseline", "ap_order")]  # kNN draws nothing, and ignores order
 ]
 
 

@@ -12,7 +12,7 @@ from hydra.experimental.callback import Callback
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from cwtloc.research.config.compose import CONFIG_DIR
-from cwtloc.research.runs.record import Run
+from cwtloc.research.runs.record import Run, find_runs
 from cwtloc.training import PlaceClassifier
 from tests.helpers import all_metrics
 
@@ -41,6 +41,34 @@ class Interrupting(pl.Callback):
 
 def curves(folder="run"):
     return pd.read_csv(Path(folder, "curves", "metrics.csv"))
+
+
+@pytest.mark.parametrize(
+    ("has_bfloat16", "overrides", "precision"),
+    [
+        (True, [], "32-true"),
+        (True, ["training.batch_size=256"], "bf16-mixed"),
+        (False, ["training.batch_size=256"], "32-true"),
+        (True, ["training.batch_size=256", "trainer.precision=32"], "32-true"),
+    ],
+)
+def test_large_steps_use_bfloat16_only_where_the_cpu_has_it(cwtloc, monkeypatch, has_bfloat16, overrides, precision):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: has_bfloat16)
+    cwtloc(*RUN, "trainer=cpu", "trainer.max_steps=2", *overrides)
+    assert find_runs(Path("run"))[0].record.budget.precision == precision
+
+
+def test_monitoring_an_accuracy_keeps_the_highest(cwtloc):
+    cwtloc(*RUN, "trainer.max_epochs=3", "callbacks.model_checkpoint.monitor=val/accuracy")
+    accuracies = curves()["val/accuracy"].dropna()
+    assert accuracies.min() < all_metrics("run")[0]["val_room_accuracy"] == pytest.approx(accuracies.max(), abs=0.01)
+
+
+def test_a_refusal_during_training_has_no_traceback(refused, capfd):
+    assert "val/acc" in refused(
+        "train", "task=room", "trainer.max_epochs=1", "callbacks.early_stopping.monitor=val/acc"
+    )
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_epochs_callbacks_and_checkpoints(cwtloc):

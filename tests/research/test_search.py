@@ -17,7 +17,7 @@ SEARCH = (
 )
 
 
-def trials(runs_dir="runs/train"):
+def trials(runs_dir="runs/optuna"):
     (path,) = Path(runs_dir).glob("search-*/trials.csv")
     return pd.read_csv(path)
 

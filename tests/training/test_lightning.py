@@ -23,6 +23,7 @@ from cwtloc.models import ANN, CNN
 from cwtloc.training import FingerprintDataModule, PlaceClassifier, PSDDataModule, ScalogramDataModule, datamodule
 from cwtloc.training.batches import batch_sizes
 from cwtloc.training.callbacks import RecomputeBatchNorm
+from cwtloc.wavelets import morlet
 from tests.helpers import ROOT, trained, wide_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -70,6 +71,20 @@ def test_a_checkpoint_answers_alike_with_another_datamodule_of_its_survey(rooms,
     assert right > 0.6
     with pytest.raises(UserError, match="other access points or places"):
         trainer().test(loaded, kind(rooms, task="position"))
+
+
+def test_a_checkpoint_refuses_any_other_feature(rooms):
+    own, _ = fitted(data := ScalogramDataModule(rooms, morlet(), task="room"), max_steps=2)
+    loaded = PlaceClassifier.load_from_checkpoint(own.checkpoint_callback.best_model_path)
+    others = [{}, {"wavelet": morlet(6)}, {"wavelet": morlet(), "features": {"padding": "reflect"}}]
+    for other in [
+        PSDDataModule(rooms, task="room"),
+        *(ScalogramDataModule(rooms, task="room", **each) for each in others),
+    ]:
+        with pytest.raises(UserError, match="other features"):
+            trainer().test(loaded, other)
+    with pytest.raises(UserError, match="Read the scans first"):
+        data.dataloader("survey.csv")
 
 
 def test_new_scans_need_no_labels(rooms):

@@ -50,8 +50,10 @@ def open_loggers(
             if issubclass(make.func, WandbLogger):
                 own = {name: value for name, value in make.keywords.items() if name in _WANDB_LOGGERS_OWN}
                 others = {name: value for name, value in make.keywords.items() if name not in own}
-                # Leaving it finishes the W&B run, or else a sweep's jobs would share one.
-                logger = make.func(experiment=stack.enter_context(_wandb_run(experiment, folder, **others)), **own)
+                run = _wandb_run(experiment, folder, **others)
+                # Or else a sweep's jobs would share one. W&B's own `with` would print a traceback of any refusal.
+                stack.push(partial(_finish, run))
+                logger = make.func(experiment=run, **own)
             elif isinstance(logger := made("logger", make), CSVLogger):
                 _keep_earlier_curves(logger)
             stack.callback(logger.finalize, "success")
@@ -60,6 +62,10 @@ def open_loggers(
             )
             loggers.append(logger)
         yield loggers if loggers[1:] else next(iter(loggers), None)
+
+
+def _finish(wandb_run: Any, error_type: type[BaseException] | None, *_: object) -> None:
+    wandb_run.finish(exit_code=int(error_type is not None))
 
 
 def _keep_earlier_curves(logger: CSVLogger) -> None:

@@ -39,7 +39,8 @@ def plain_errors() -> Iterator[None]:
             raise
         what = str(error).splitlines()[0].split(", set env var")[0].rstrip(".:")
         if appended := re.search(r"To append to your config use (\S+)", str(error)):
-            raise UserError(f"{what}: correct its spelling, or write {appended[1]} to add a new setting.") from error
+            advice = f"`cwtloc train --help` lists the settings; write {appended[1]} only to add a new one"
+            raise UserError(f"{what}: correct its spelling ({advice}).") from error
         detail = f" ({cause})" if isinstance(cause, TypeError) else ""
         raise UserError(f"{what}{detail}: correct it; `cwtloc train --help` lists the settings.") from error
 

@@ -49,6 +49,8 @@ def make_callbacks(
         if own is None or (str(own.get("monitor")).startswith("val/") and not validates):
             continue
         make = create({f"callbacks.{name}": own}, f"callbacks.{name}", partial=True)
+        if own.get("mode", "") is None:
+            make.keywords["mode"] = "max" if str(own.get("monitor")).endswith("accuracy") else "min"
         if isinstance(make.func, type) and issubclass(make.func, ModelCheckpoint):
             make.keywords["dirpath"] = own.get("dirpath") or checkpoints
             if data is not None and not validates and not own.keys() & _WHEN_TO_SAVE:  # when it would have validated
