@@ -16,6 +16,7 @@ from cwtloc.pretraining.evidence import Cells, SiteFacts
 from cwtloc.pretraining.network import Match, MatcherNetwork
 from cwtloc.runtime import Arrays
 from cwtloc.training.batches import Batches
+from cwtloc.training.denormals import FlushDenormalsModule
 
 OTHER_FLOOR_M = 8.0
 WARM_UP_SHARE = 0.08
@@ -52,7 +53,7 @@ def match_loss(match: Match, batch: Batch) -> Tensor:
     return position + radius + torch.where(named, 0.7, 0.35) * (label + doubt)
 
 
-class MatcherPretraining(pl.LightningModule):
+class MatcherPretraining(FlushDenormalsModule):
     def __init__(self, network: MatcherNetwork, optimizer: Callable[..., torch.optim.Optimizer], steps: int) -> None:
         super().__init__()
         self.network, self.make_optimizer, self.steps = network, optimizer, steps

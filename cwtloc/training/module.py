@@ -21,6 +21,7 @@ from cwtloc.models import Network
 from cwtloc.survey.places import Places
 from cwtloc.training.batches import ScoredBatch, TrainingBatch
 from cwtloc.training.datamodule import FingerprintDataModule
+from cwtloc.training.denormals import FlushDenormalsModule
 from cwtloc.training.loss import place_loss
 
 OBJECTIVE = "val/objective"
@@ -29,7 +30,7 @@ PROBE_TOLERANCE = 1e-3  # well above another machine's rounding
 DEFAULT_OPTIMIZER = partial(AdamW, lr=0.003, weight_decay=0.01)  # as in conf/optimizer/adamw.yaml
 
 
-class PlaceClassifier(pl.LightningModule):
+class PlaceClassifier(FlushDenormalsModule):
     """Trains a CNN, an ANN or any other network on a `FingerprintDataModule`.
 
     It logs `train/loss`, and under `val/` and `test/` the `loss`, `accuracy` and, with coordinates, `mean_error_m`.

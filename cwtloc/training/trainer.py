@@ -49,7 +49,6 @@ def new_trainer(make_trainer: Callable[..., pl.Trainer], **settings: Any) -> pl.
 def run_fit(
     trainer: pl.Trainer, module: pl.LightningModule, data: pl.LightningDataModule, ckpt_path: Path | None = None
 ) -> None:
-    torch.set_flush_denormal(True)  # tiny probabilities would otherwise slow a CPU severalfold
     try:
         trainer.fit(module, datamodule=data, ckpt_path=ckpt_path)
     except (MisconfigurationException, RuntimeError) as error:
@@ -58,8 +57,6 @@ def run_fit(
         raise UserError(f"Lightning refuses these settings: {' '.join(str(error).split())}") from error
     except SystemExit as stop:  # Lightning's answer to Ctrl-C and to SIGTERM, the latter with status 0
         raise KeyboardInterrupt from stop
-    finally:
-        torch.set_flush_denormal(False)
 
 
 def resume_from(trainer: pl.Trainer, checkpoints: Path, named: str | None) -> Path | None:

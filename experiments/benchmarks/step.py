@@ -40,9 +40,11 @@ def compare(what: str, overrides: list[str], folder: Path) -> Result:
         for features, targets in itertools.islice(
             itertools.chain.from_iterable(itertools.repeat(data.train_dataloader())), STEPS
         ):
+            torch.set_flush_denormal(True)
             own.zero_grad()
             model.loss(model(features), targets).backward()
             own.step()
+            torch.set_flush_denormal(False)
 
     times = side_by_side({"Lightning": lightning, "bare": bare}, rounds=3)
     detail = "; ".join(f"{name}: {1e3 * seconds / STEPS:.2f} ms" for name, seconds in times.items())
@@ -51,8 +53,6 @@ def compare(what: str, overrides: list[str], folder: Path) -> Result:
 
 def run(folder: Path) -> Iterator[Result]:
     torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
     yield compare("A_tuned on library_small", ["data=library_small"], folder)
     yield compare("the paper's CNN on the simulated site", ["experiment=A"], folder)
     yield compare("the recommended model on uji", ["experiment=recommended", "data=uji"], folder)
-    torch.set_flush_denormal(False)

@@ -4,6 +4,7 @@ import os
 import signal
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import pytorch_lightning as pl
@@ -39,6 +40,20 @@ class Interrupting(pl.Callback):
             raise KeyboardInterrupt
 
 
+class Underflowing(pl.Callback):
+    def note(self, when):
+        SEEN.append((when, np.float64(5e-324) * 1 == 0))
+
+    def setup(self, *_, **__):
+        self.note("setup")
+
+    def on_before_backward(self, *_):
+        self.note("step")
+
+    def on_validation_start(self, *_):
+        self.note("validation")
+
+
 def curves(folder="run"):
     return pd.read_csv(Path(folder, "curves", "metrics.csv"))
 
@@ -56,6 +71,14 @@ def test_large_steps_use_bfloat16_only_where_the_cpu_has_it(cwtloc, monkeypatch,
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: has_bfloat16)
     cwtloc(*RUN, "trainer=cpu", "trainer.max_steps=2", *overrides)
     assert find_runs(Path("run"))[0].record.budget.precision == precision
+
+
+def test_denormals_are_flushed_only_within_a_step(cwtloc):
+    """SciPy's KDTree crashes on some surveys while they are."""
+    SEEN.clear()
+    can_flush, _ = torch.set_flush_denormal(True), torch.set_flush_denormal(False)
+    cwtloc(*RUN, "trainer.max_epochs=1", f"+callbacks.own._target_={__name__}.Underflowing")
+    assert set(SEEN) == {("setup", False), ("step", can_flush), ("validation", False)}
 
 
 def test_monitoring_an_accuracy_keeps_the_highest(cwtloc):
