@@ -41,7 +41,9 @@ def breakdown(case: Case, label: str, scores: pd.DataFrame, scans: pd.Series, no
     best = scores.max(axis="columns") if case.higher_is_better else scores.min(axis="columns")
     rows, columns = scores.eq(best, axis="index").to_numpy().nonzero()
     bold = frozenset(zip(rows.tolist(), (columns + 2).tolist(), strict=True) if scores.shape[1] > 1 else ())
-    cells = cells.rename(index=str).reset_index(names=label.capitalize(), allow_duplicates=True)
+    cells = cells.rename(index=lambda level: f"{level:g}" if isinstance(level, float) else str(level)).reset_index(
+        names=label.capitalize(), allow_duplicates=True
+    )
     return Table(cells, f"{METRIC_TITLES[case.metric]}, by {label}. {caption(case, spread=False)} {note}".strip(), bold)
 
 

@@ -20,7 +20,13 @@ STEPS = 250
 
 def compare(what: str, overrides: list[str], folder: Path) -> Result:
     settings = compose(
-        [*overrides, f"trainer.max_steps={STEPS}", "+trainer.limit_val_batches=0", "trainer=cpu"]
+        [
+            *overrides,
+            f"trainer.max_steps={STEPS}",
+            "+trainer.limit_val_batches=0",
+            "trainer=cpu",
+            "trainer.precision=32",
+        ]
     ).settings
     experiment, method = make_experiment(settings), make_method(settings)
     side, network = experiment.split()[0], method.estimators["model"]
