@@ -124,6 +124,13 @@ class Value:
         """For each row, the entries that the same row of `indices` names."""
         return self.op("GatherElements", indices, axis=1)
 
+    def take_columns(self, columns: "Value") -> "Value":
+        """The same (n,) columns of each row. Gather would copy single numbers several times more slowly."""
+        return self.take_each(columns.expand(self.size(), 1))
+
+    def transposed(self, *axes: int) -> "Value":
+        return self.op("Transpose", perm=axes)
+
     def part(self, start: int, stop: int = _END, axis: int = 1) -> "Value":
         return self.op("Slice", [start], [stop], [axis])
 

@@ -1,5 +1,7 @@
 """Loaders for the public surveys. docs/data.md gives their licences and credits."""
 
+import io
+import json
 import zlib
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +19,7 @@ from cwtloc.readers.formats import read_content
 from cwtloc.readers.options import ReadOptions
 from cwtloc.readers.rows import NoScansError
 from cwtloc.survey.survey import Survey, merge
+from cwtloc.survey.walkable import Walkable
 
 UJI = Archive(
     "ujiindoorloc.zip",
@@ -53,7 +56,7 @@ MALL = Archive(
     "mall.zip",
     "https://github.com/location-competition/indoor-location-competition-20/archive/"
     "8ab177cd7be2700442714b7d13fa452bedc685f5.zip",
-    r"site1/\w+/path_data_files/\w+\.txt",
+    r"site1/\w+/(?:path_data_files/\w+\.txt|floor_info\.json|geojson_map\.json)",
     members_sha256="",
     smaller_than=4 * 2**20,
     large_size="over 1.4 GB",
@@ -234,7 +237,7 @@ def wifine() -> Survey:
 def mall() -> Survey:
     """A shopping centre's walks, with the age of each reading. Their names pick a fifth of them for testing."""
     walks = []
-    for name, file in MALL.each():
+    for name, file in MALL.each(r".*\.txt"):
         path = PurePosixPath(name)
         with suppress(NoScansError):
             part = "train" if zlib.crc32(path.name.encode()) % 5 else "test"
@@ -243,7 +246,21 @@ def mall() -> Survey:
     # Rounded, since interpolation may differ in its last digit between machines.
     if replace(survey, labels=survey.labels[["x", "y", "floor", "part"]].round(3)).digest() != MALL_PARSED_DIGEST:
         raise MALL.damaged()
-    return survey
+    plans = MALL.read(r".*\.json")
+    return replace(survey, walkable=tuple(_mall_floor(plans, floor) for floor in survey.labels["floor"].unique()))
+
+
+def _mall_floor(plans: dict[str, io.BytesIO], floor: str) -> Walkable:
+    """The floor's outline without its shops. They are in degrees, and the outline spans the plan's size in metres."""
+    size = json.load(plans[f"site1/{floor}/floor_info.json"])["map_info"]
+    outline, *shops = (
+        feature["geometry"]["coordinates"]
+        for feature in json.load(plans[f"site1/{floor}/geojson_map.json"])["features"]
+    )
+    rings = [(polygon[0], True) for polygon in outline] + [(shop[0], False) for shop in shops]
+    corners = np.concatenate([polygon[0] for polygon in outline])
+    scale = [size["width"], size["height"]] / np.ptp(corners, axis=0)
+    return Walkable.drawn([((ring - corners.min(axis=0)) * scale, inside) for ring, inside in rings], floor=floor)
 
 
 @lru_cache(maxsize=1)

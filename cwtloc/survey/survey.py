@@ -11,6 +11,7 @@ import pandas as pd
 
 from cwtloc.survey.frame import Frame
 from cwtloc.survey.readings import Readings
+from cwtloc.survey.walkable import Walkable
 
 TEXT_LABELS = ("room", "point", "floor", "building", "device", "visit")
 NUMBER_LABELS = ("x", "y", "time")
@@ -39,6 +40,7 @@ class Survey:
         degrees: `x` is longitude and `y` is latitude, instead of both being lengths.
         metres_per_unit: The length of 1 in `x` and `y`. None if nobody said, which counts as metres.
         plan: Walls, room outlines and AP positions for drawing, in the survey's coordinates.
+        walkable: Where one can walk, for the floors where that is known.
         notes: What the reader has to tell about the file.
         bluetooth: Bluetooth readings were read too, so a model of it needs them.
         reading: The options that it was read with, for its model to remember.
@@ -55,6 +57,7 @@ class Survey:
     bluetooth: bool
     metres_per_unit: float | None
     reading: dict[str, Any]
+    walkable: tuple[Walkable, ...]
 
     def __init__(
         self,
@@ -70,6 +73,7 @@ class Survey:
         bluetooth: bool = False,
         metres_per_unit: float | None = None,
         reading: dict[str, Any] | None = None,
+        walkable: tuple[Walkable, ...] = (),
         heard: Readings | None = None,
     ) -> None:
         # `replace(survey, rssi=…)` passes the old `heard` too, so `rssi` wins.
@@ -91,7 +95,7 @@ class Survey:
             labels = labels.astype(dict.fromkeys(untyped, "str"))
         vars(self).update(heard=heard, access_points=access_points, labels=labels, name=name)
         vars(self).update(simulated=simulated, degrees=degrees, plan=plan, notes=notes, bluetooth=bluetooth)
-        vars(self).update(metres_per_unit=metres_per_unit, reading=reading or {})
+        vars(self).update(metres_per_unit=metres_per_unit, reading=reading or {}, walkable=walkable)
 
     @property
     def rssi(self) -> np.ndarray:

@@ -33,7 +33,7 @@ def write_copies(path: Path, copies: int) -> Path:
 
 def run(folder: Path) -> Iterator[Result]:
     model = folder / "model.onnx"
-    for name, file in public.MALL.each():
+    for name, file in public.MALL.each(r".*\.txt"):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(file.getvalue())
     seconds, memory = run_cwtloc("fit", folder / "site1", "-o", model, "--quick")

@@ -5,7 +5,7 @@ The evidence names no AP and no room, which is why the weights carry over to oth
 
 import numpy as np
 
-from cwtloc.estimators.matcher.radio_map import CANDIDATES, EVENNESS, RADIOS
+from cwtloc.estimators.matcher.radio_map import BLOCK, CANDIDATES, CLOSE_CELLS, EVENNESS, RADIOS
 from cwtloc.estimators.matcher.radios import FLOOR_DBM, SPAN_DB
 from cwtloc.estimators.matcher.ridge import ridge_scores
 from cwtloc.graphs import Value, Values, concatenate, stack
@@ -42,7 +42,7 @@ def retrieve(values: Values) -> Values:
 
     ridge = ridge_scores(strengths, values)
     cell = values["cell_places"].positions().minimum(values["cell_count"] - 1)
-    closeness, named = ridge.take(cell, axis=1), ridge.take(cell + values["cell_count"], axis=1)
+    closeness, named = ridge.take_columns(cell), ridge.take_columns(cell + values["cell_count"])
     closeness = closeness / closeness.max(1).maximum(1e-3)
     filler = 1.0 - values["cell_facts"].take(0, axis=1)
     merit, candidates = (RIDGE_PULL * closeness - score - 10.0 * filler).top(CANDIDATES)
@@ -58,7 +58,8 @@ def retrieve(values: Values) -> Values:
     own_cells = stack([merit, _typical_distance(likeness, candidates), *picked])
     site = [ridge.part(-2), values["ridge_used"].expand(scans, 1), (count + 1.0).log() - 3.0]
     return {
-        "statistics": _statistics(radios, candidates, size, values),
+        # The network puts the axes back in this order first, so onnxruntime drops both steps.
+        "statistics": _statistics(radios, candidates, size, values).transposed(2, 3, 1, 4, 0),
         "radios": concatenate([own_radios, values["radio_facts"][radios]], axis=2),
         "cells": concatenate([values["cell_facts"][candidates], own_cells], axis=2),
         "geometry": values["cell_geometry"][candidates],
@@ -72,9 +73,15 @@ def retrieve(values: Values) -> Values:
 def _strengths(values: Values) -> Value:
     """(scans, radios) as `radio_strengths` gives for a survey."""
     rssi, radios = values["rssi"], values["radio_facts"].size()
+    # The first AP is always read, so that no tensor is empty when nothing was heard.
     heard = rssi > 2 * FLOOR_DBM  # false for NaN
-    sums = heard.where((rssi - FLOOR_DBM).maximum(1.0) / SPAN_DB, 0.0).sum_by(values["radio_of_ap"], radios)
-    return sums / heard.floats().sum_by(values["radio_of_ap"], radios).maximum(1.0)
+    readings = heard.op("Or", values["radio_of_ap"].positions().equals(0)).reshape(-1).op("NonZero").reshape(-1)
+    scan, dbm, heard = readings / rssi.size(1), rssi.reshape(-1)[readings], heard.reshape(-1)[readings]
+    slots = scan * radios + values["radio_of_ap"][readings - scan * rssi.size(1)]
+    empty = rssi.zeros(rssi.size() * radios)
+    counts = empty.added_at(slots, heard.floats())[slots].maximum(1.0)
+    shares = heard.where((dbm - FLOOR_DBM).maximum(1.0) / SPAN_DB, 0.0) / counts
+    return empty.added_at(slots, shares).reshape(-1, radios)
 
 
 def _blocks(name: str, radios: Value, values: Values) -> tuple[Value, Value, Value]:
@@ -113,7 +120,8 @@ def _distances(strengths: Value, values: Values) -> tuple[list[Value], Value]:
     else:
         owners, references, theirs = _blocks("reference", radio, values)
         own, scan, theirs = own[owners], scan[owners], theirs.reshape(0, -1)
-        their_scales, width = values["reference_scales"][references], values["reference_sums"].size()
+        their_scales = values["reference_scales"].op("GatherElements", references.reshape(-1)).reshape(-1, BLOCK)
+        width = values["reference_sums"].size()
         slots = ((scan * width).new_axis(1) + references).reshape(-1)
 
         def summed(amounts: Value) -> Value:
@@ -125,7 +133,9 @@ def _distances(strengths: Value, values: Values) -> tuple[list[Value], Value]:
     overall, on_heard = (each.reshape(0, -1, values["cell_facts"].size()) for each in (overall, on_heard))
     nearest = [1.0 - 2.0 * each.max(1, keep=False) for each in (overall, on_heard)]
     mean = [1.0 - 2.0 * each.take(0, axis=1) for each in (overall, on_heard)]
-    around = (mean[0].take(values["close_cells"], axis=1) * values["close_weights"]).sum(2, keep=False)
+    close_cells, close_weights = (values[name].transposed(1, 0) for name in ("close_cells", "close_weights"))
+    around = mean[0].take_columns(close_cells.reshape(-1)).reshape(0, CLOSE_CELLS, -1)
+    around = (around * close_weights).sum(1, keep=False)
     return [nearest[0], mean[0], around, nearest[1], mean[1]], overall
 
 
@@ -138,28 +148,32 @@ def _typical_distance(likeness: Value, candidates: Value) -> Value:
 
 
 def _statistics(radios: Value, candidates: Value, size: Value, values: Values) -> Value:
-    """A small site is pooled whole, which in a model file happens once, as it is opened."""
+    """(3 statistics, 3 scales, scans, CANDIDATES, RADIOS).
+
+    A small site is pooled whole, which in a model file happens once, as it is opened.
+    """
     if "every_radio" not in values:
         return _pooled(radios, candidates, size, values)
     whole = _pooled(values["every_radio"], values["cell_places"].positions().new_axis(0), size, values)
-    rows = ((3 * candidates).new_axis(2) + np.arange(3)) * values["every_radio"].size(1)
-    return whole.reshape(-1, 3)[rows.new_axis(3) + radios.reshape(0, 1, 1, -1)]
+    slots = (candidates * values["every_radio"].size(1)).new_axis(2) + radios.new_axis(1)
+    return whole.reshape(9, -1).take_columns(slots.reshape(-1)).reshape(3, 3, -1, CANDIDATES, RADIOS)
 
 
 def _pooled(radios: Value, candidates: Value, size: Value, values: Values) -> Value:
     """The chosen radios' statistics at the candidates, alone and pooled with their neighbours'."""
     owners, cells, entries = _blocks("statistic", radios.reshape(-1), values)
-    rate, mean, spread = (entries.take(index, axis=2) for index in range(3))
-    moments = stack([rate, rate * mean, rate * (mean * mean + spread * spread)])
+    rate, mean, spread = (entries.transposed(2, 0, 1).part(index, index + 1, axis=0) for index in range(3))
+    moments = concatenate([rate, rate * mean, rate * (mean * mean + spread * spread)], axis=0)
     width = radios.size(1)
     scan = owners / width
-    slots = ((scan * size).new_axis(1) + cells) * (3 * width) + (3 * (owners - scan * width)).new_axis(1)
+    slots = ((scan * size).new_axis(1) + cells) * (3 * width) + (owners - scan * width).new_axis(1)
+    slots = slots.reshape(1, -1) + width * np.arange(3)[:, None]
     table = moments.zeros(radios.size() * size * (3 * width))
-    table = table.added_at((slots.new_axis(2) + np.arange(3)).reshape(-1), moments.reshape(-1)).reshape(-1, 3 * width)
+    table = table.added_at(slots.reshape(-1), moments.reshape(-1)).reshape(-1, 3 * width)
     rows = values["neighbours"][candidates].integers() + (radios.positions() * size).reshape(-1, 1, 1)
     weights = values["pooling"][candidates].floats()
     # Half precision leaves weights that do not quite sum to one.
-    pooled = ((weights / (weights.sum(3) + TINY)) @ table[rows]).reshape(0, 0, 3, -1, 3)
-    rate, total, power = (pooled.take(index, axis=4) for index in range(3))
+    pooled = ((weights / (weights.sum(3) + TINY)) @ table[rows]).reshape(0, 0, 3, 3, -1).transposed(3, 2, 0, 1, 4)
+    rate, total, power = (pooled.part(index, index + 1, axis=0) for index in range(3))
     mean = total / (rate + TINY)
-    return stack([rate, mean, (power / (rate + TINY) - mean * mean).maximum(1e-5).sqrt()])
+    return concatenate([rate, mean, (power / (rate + TINY) - mean * mean).maximum(1e-5).sqrt()], axis=0)

@@ -1,0 +1,2 @@
+_target_: cwtloc.datasets.small.tabled
+name: warsaw_feit

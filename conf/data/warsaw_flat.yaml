@@ -1,0 +1,1 @@
+_target_: cwtloc.datasets.small.warsaw_flat
