@@ -35,6 +35,7 @@ drop_unsettled: false # leave out APs that were switched on or off during the su
 headroom_db: null # cap each AP this far above its strongest training reading
 max_age_s: null # on a walked survey, leave out readings this much older than their scan's freshest
 network_pays: null # beside another estimator, the surveys on which the network is trained; null is all
+cross_validation: null # or all, one: calibrate the matcher alone on folds, and not on one validation set
 refit: false # train again with the validation scans, once they have made their choices
 track: scan # or live, whole_walk: test with the tracker
 upkeep: none # or recent, again: for data=upkeep

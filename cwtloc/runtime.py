@@ -1,8 +1,10 @@
 """Running ONNX graphs. It is apart from `graphs.py` because writing them needs a library that is slow to import."""
 
 import os
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -12,10 +14,24 @@ import onnxruntime
 
 Arrays: TypeAlias = dict[str, np.ndarray]
 Session: TypeAlias = onnxruntime.InferenceSession
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def joined(batches: Sequence[Arrays]) -> Arrays:
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+
+
+def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, on all cores or as many as OMP_NUM_THREADS allows. onnxruntime lets go of Python's lock."""
+    threads = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
+    with ThreadPoolExecutor(threads) as pool:
+        started = deque[Future[Result]]()
+        for item in items:  # `pool.map` would hold every result at once
+            started.append(pool.submit(work, item))
+            if len(started) > 2 * threads:
+                yield started.popleft().result()
+        yield from (each.result() for each in started)
 
 
 def open_session(content: bytes, threads: int = 1) -> Session:

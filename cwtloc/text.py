@@ -1,7 +1,10 @@
 """Wording that messages share."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeAlias
+
+Listener: TypeAlias = Callable[[str], object]  # takes each line that is meant for the user
 
 
 def listed(names: Iterable[str], limit: int = 8) -> str:

@@ -16,8 +16,6 @@ from tests.flat import picture
 from tests.helpers import MODEL
 
 WITH_MODEL = ("--model", str(MODEL), "--family", "home")
-# A test must ask for the network, or it would take a core from the others.
-NO_NETWORK = "cwtloc.server.surveying.learning.learner.NETWORK_QUIET_S = 1e9"
 
 
 @dataclass
@@ -75,7 +73,7 @@ class Server:
 
 
 @contextmanager
-def serving(folder, *options, setup=NO_NETWORK):
+def serving(folder, *options, setup="pass"):
     """`setup` is Python that runs in the server first, to shorten its waits."""
     program = ("-c", f"import cwtloc.cli.serve, cwtloc.cli.main; {setup}; cwtloc.cli.main.main()")
     with (

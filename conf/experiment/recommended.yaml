@@ -1,5 +1,5 @@
 # @package _global_
-# The most accurate method, which `cwtloc fit` runs: the matcher, fused with the site's own network.
+# The matcher, fused with the site's own network.
 # docs/choosing-a-method.md has the evidence.
 defaults:
   - override /matcher: pretrained

@@ -6,7 +6,8 @@ import json
 from cwtloc import api
 from cwtloc.cli.surveys import check_page, reading
 from cwtloc.locating.evaluation.advice import model_advice
-from cwtloc.locating.evaluation.scores import describe, describe_confusions, describe_ways, most_confused
+from cwtloc.locating.evaluation.rooms import describe_rooms
+from cwtloc.locating.evaluation.scores import describe, describe_ways
 from cwtloc.text import counted, tell
 
 
@@ -16,9 +17,9 @@ def run(options: argparse.Namespace) -> None:
     metrics, advice = evaluation.metrics(), model_advice(evaluation)
     unknown = f"; {metrics['n_unknown']:,} unknown, scored by the best guess" if metrics["n_unknown"] else ""
     lines = [counted(len(evaluation.table), "scan") + unknown, *describe(metrics)]
-    lines += describe_confusions(most_confused(evaluation.table))
     summary = "\n".join([*lines, "", *describe_ways(evaluation.by_way())] if evaluation.tracked else lines)
-    print(json.dumps(metrics, indent=1) if options.json else "\n".join([summary, "", *advice.lines()]), flush=True)
+    sections = [summary, "\n".join(describe_rooms(evaluation.rooms)), "\n".join(advice.lines())]
+    print(json.dumps(metrics, indent=1) if options.json else "\n\n".join(filter(None, sections)), flush=True)
     if options.report:
         from cwtloc.report.survey_page import write_evaluation_page
 

@@ -22,6 +22,7 @@ def run(options: argparse.Namespace) -> None:
         options.output,
         quick=options.quick,
         recent=options.recent,
+        walkable=options.walkable,
         overrides=overrides,
         show=print,
         note=tell,

@@ -50,6 +50,7 @@ def _summary(survey: Survey) -> dict[str, Any]:
         "visits": int(survey.visits().max()) + 1,
         "labels": list(survey.labels),
         "areas": [asdict(area) | {"need": area.need} for area in health.room_counts(survey)],
+        "wandering_access_points": health.wandering_access_points(survey),
         "notes": [*survey.notes, *filter(None, [unit_doubt(survey)])],
     }
 
@@ -106,8 +107,3 @@ def _findings(survey: Survey) -> Iterator[str]:
     yield f"Empty scans: {(survey.heard.counts() == 0).sum():,}"
     places = list(filter(survey.has, ("room", "point", "x")))
     yield f"Unlabelled scans: {survey.labels[places].isna().all(axis='columns').sum():,}"
-    if survey.has("room"):
-        spellings = pd.Series(survey.labels["room"].dropna().unique())
-        twins = spellings[spellings.str.casefold().duplicated(keep=False)]
-        if len(twins):
-            yield f"Room names that differ only in case, and count as different rooms: {listed(sorted(twins))}"

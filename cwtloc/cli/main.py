@@ -103,7 +103,8 @@ def build_parser() -> argparse.ArgumentParser:
     fit = command("fit", "turn a survey into a model")
     fit.add_argument("inputs", nargs="+", metavar="SURVEY", help="files or folders, then any KEY=VALUE overrides")
     fit.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.onnx")
-    fit.add_argument("--quick", action="store_true", help="use the matcher alone: seconds, and no torch")
+    fit.add_argument("--quick", action="store_true", help="test on one fold and not five, for a rougher estimate")
+    fit.add_argument("--walkable", type=Path, metavar="AREA.geojson", help="polygons that tracked positions stay on")
     fit.add_argument(
         "--recent",
         action="append",
@@ -112,6 +113,10 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="SCANS",
         help="unlabelled scans that bring the survey up to date; repeat it, oldest first",
     )
+
+    describe = command("describe", "say what a model knows, and how accurate it is in each room")
+    describe.add_argument("model", type=Path, metavar="MODEL.onnx")
+    describe.add_argument("--json", action="store_true", help="print all its metadata, as an app needs it")
 
     predict = command("predict", "locate scans, as CSV on standard output")
     predict.add_argument("model", type=Path, metavar="MODEL.onnx")

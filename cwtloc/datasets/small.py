@@ -10,6 +10,7 @@ import pandas as pd
 
 from cwtloc.checks import checked
 from cwtloc.datasets.archives import Archive
+from cwtloc.survey.identifiers import canonical_identifier
 from cwtloc.survey.scan import is_reading
 from cwtloc.survey.survey import Survey, merge
 from cwtloc.survey.walkable import Walkable
@@ -46,7 +47,7 @@ BOGAZICI = Archive(
     r"hst/set_[12]/[^/]+\.mbd|trk/[^/]+_all_sensors\.mbd|occ/tetam_0\.2\.occ",
     members_sha256="",
 )
-BOGAZICI_PARSED_DIGEST = "69d9729800c72117"
+BOGAZICI_PARSED_DIGEST = "869c193b17db51ef"
 STAY_S = 60  # of each of its points; the publisher's files run on for half an hour
 DRIVE_GAP_S = 60  # between two drives of the flat's robot
 
@@ -83,7 +84,8 @@ TABLES = {
 
 def _survey(name: str, readings: pd.DataFrame, labels: pd.DataFrame) -> Survey:
     """Values that are no readings, such as 100 and −200, are unheard."""
-    return Survey(readings.where(is_reading(readings)).to_numpy(np.float32), readings.columns, labels, name)
+    rssi = readings.where(is_reading(readings)).to_numpy(np.float32)
+    return Survey(rssi, map(canonical_identifier, readings.columns), labels, name)
 
 
 @lru_cache(maxsize=1)

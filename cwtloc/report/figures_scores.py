@@ -88,19 +88,27 @@ def confusion_matrices(case: Case, selection: Selection, name: str) -> list[Figu
 
 
 def confusion_matrix(table: pd.DataFrame, name: str) -> Figure:
-    """Of one table of predictions."""
+    """Of one table of predictions. Where there are too many classes to name, of those that are most confused."""
     counts = confusion_counts(table, name)
-    classes = pd.Index(sorted({*counts["true"], *counts["predicted"]}))
-    named = len(classes) <= MOST_NAMED_CLASSES
-    title = f"Confusion between {counted(len(classes), name)}, in % of the true {name}'s scans"
-    note = f"The {name}s are in the order of their names." * (not named)
-    figure, (axis,) = panels(title, note, height_in=min(6, 2.2 + 0.25 * len(classes)))
-    figure.colorbar(_draw_confusion(axis, counts, classes), shrink=0.8, label="%", panchor=False)
+    counts["share"] = counts["scans"] / counts.groupby("true")["scans"].transform("sum")
+    worst_first = counts.assign(right=counts["true"] == counts["predicted"]).sort_values(
+        ["right", "share"], ascending=[True, False]
+    )
+    classes = pd.unique(worst_first[["true", "predicted"]].to_numpy().ravel())
+    shown = pd.Index(sorted(classes[:MOST_NAMED_CLASSES]))
+    which = (
+        counted(len(classes), name)
+        if len(shown) == len(classes)
+        else f"the {len(shown)} most confused of {len(classes):,} {name}s"
+    )
+    title = f"Confusion between {which}, in % of the true {name}'s scans"
+    ticks = labels(shown, 30)
+    longest = max(map(len, ticks))
+    figure, (axis,) = panels(title, "", height_in=min(7, 2.2 + 0.2 * len(shown) + 0.05 * longest))
+    figure.colorbar(_draw_confusion(axis, counts, shown), shrink=0.8, label="%", panchor=False)
     axis.set(xlabel=f"predicted {name}", ylabel=f"true {name}")
-    if named:
-        ticks = labels(classes, 20)
-        axis.set_xticks(range(len(classes)), ticks, rotation=90 * (max(map(len, ticks)) > 2))
-        axis.set_yticks(range(len(classes)), ticks)
+    axis.set_xticks(range(len(shown)), ticks, rotation=90 * (longest > 2))
+    axis.set_yticks(range(len(shown)), ticks)
     return figure
 
 
@@ -112,7 +120,8 @@ def _draw_confusion(axis: Axes, counts: pd.DataFrame, classes: pd.Index) -> Scal
         order, size = shares.argsort(), max(3, (110 / len(classes)) ** 2)
         return axis.scatter(columns[order], rows[order], size, shares[order], cmap="viridis_r", vmin=0, vmax=100, lw=0)
     matrix = np.zeros((len(classes), len(classes)))
-    matrix[rows, columns] = shares
+    shown = (rows >= 0) & (columns >= 0)
+    matrix[rows[shown], columns[shown]] = shares[shown]
     if len(classes) <= MOST_NUMBERED_CLASSES:
         _write_cells(axis, matrix, matrix > 0)
     return axis.imshow(matrix, cmap="Blues", vmin=0, vmax=100)

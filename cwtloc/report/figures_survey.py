@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from cwtloc.report.floors import Plan, by_floor, mark_spots
 from cwtloc.report.style import COLOURS, labels, pages, panels
 from cwtloc.survey import health
+from cwtloc.survey.places import area_names
 from cwtloc.survey.scan import ENOUGH_SCANS
 from cwtloc.survey.survey import Survey
 from cwtloc.text import counted
@@ -116,7 +117,7 @@ def room_coverage(survey: Survey) -> list[Figure]:
 
 def access_points_by_room(survey: Survey) -> list[Figure]:
     (names, note), (rooms, cut), figures = _strong_access_points(survey), _rooms(survey), []
-    dbm = pd.DataFrame(survey.readings(names)).groupby(health.area_names(survey)).mean()
+    dbm = pd.DataFrame(survey.readings(names)).groupby(area_names(survey.labels)).mean()
     for part, which in pages([room.name for room in rooms], ROOMS_PER_PAGE, "rooms") if rooms and names else []:
         title = f"Strong access points, by {'room' if survey.has('room') else 'area'}{which}"
         figure, (axis,) = panels(title, f"{note} Grey is unheard.{cut}", height_in=1.7 + 0.2 * len(part))

@@ -43,7 +43,8 @@ def walks(tables: Mapping[str, pd.DataFrame], times_s: np.ndarray, plan: Plan) -
         floor = f"{wrapped(truth['panel'].iloc[0], 24)}\n" * ("floor" in truth)
         axis.set_aspect("equal", "datalim")
         axis.set_title(f"{floor}{errors} m")
-    figure.supxlabel("x, m")
-    figure.supylabel("y, m")
+        plan.mark_axes(axis, titles_x=False, titles_y=False)
+    figure.supxlabel(plan.axis_titles[0])
+    figure.supylabel(plan.axis_titles[1])
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
     return [figure]

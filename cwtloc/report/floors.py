@@ -11,28 +11,32 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from cwtloc.report.style import PAGE_HEIGHT_IN, WIDTH_IN, legible, pages, panels, wrapped
 from cwtloc.survey.frame import Frame
 from cwtloc.survey.places import FLOOR_NAMES, place_name
 
-FAR_FROM_ORIGIN_M = 1e4  # such coordinates are shown from the site's centre
+FAR_FROM_ORIGIN_M = 1e4  # such coordinates are drawn from the site's centre
 Panel = tuple[str, pd.DataFrame]  # its name, and its scans as `Plan.placed` gives them
 Painter = Callable[[Axes, pd.DataFrame, float], str]  # draws scans with markers of a size, and returns a subtitle
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """How a site is drawn, in metres. `drawing` is a `Survey.plan`."""
+    """How a site is drawn: in metres, with the survey's own coordinates on the axes. `drawing` is a `Survey.plan`."""
 
     frame: Frame
+    axis_titles: tuple[str, str]
     drawing: dict[str, Any] | None = None
 
     @classmethod
     def of(cls, coordinates: np.ndarray, degrees: bool, metres_per_unit: float, drawing: dict[str, Any] | None) -> Self:
         frame = Frame.around(coordinates, degrees, metres_per_unit)
         is_near = not degrees and np.nanmax(np.abs(coordinates)) * metres_per_unit <= FAR_FROM_ORIGIN_M
-        return cls(Frame(metres_per_unit=frame.metres_per_unit) if is_near else frame, drawing)
+        unit = "m" if metres_per_unit == 1 else f"in units of {metres_per_unit:g} m"
+        titles = ("longitude", "latitude") if degrees else (f"x, {unit}", f"y, {unit}")
+        return cls(Frame(metres_per_unit=frame.metres_per_unit) if is_near else frame, titles, drawing)
 
     def placed(self, labels: pd.DataFrame) -> pd.DataFrame:
         """The rows that have `x` and `y`, with `east`, `north` and their floor's name as `panel`."""
@@ -64,12 +68,24 @@ class Plan:
                 self._draw_walls(axis)
                 subtitle = paint(axis, scans, float(np.clip(1100 / (3 * len(scans) ** 0.5 * columns), 3, 36)))
                 _frame_panel(axis, self._outline(scans), float(extents.max()) / 2)
-                axis.set(xlabel="x, m" * (number + columns >= len(part)), ylabel="y, m" * (number % columns == 0))
+                self.mark_axes(axis, number + columns >= len(part), number % columns == 0)
                 lines = (f"{name}: " * bool(name) + subtitle).strip(": ").split("\n")
                 axis.set_title("\n".join(wrapped(line, 84 // columns) for line in lines))
             figure.colorbar(colours, ax=axes, extend=extend, shrink=0.8, aspect=30, panchor=False).ax.set_title(scale)
             figures.append(figure)
         return figures
+
+    def mark_axes(self, axis: Axes, titles_x: bool = True, titles_y: bool = True) -> None:
+        """Put the survey's own coordinates on a panel whose limits are set, so that advice can be found on it."""
+        axis.set(xlabel=self.axis_titles[0] * titles_x, ylabel=self.axis_titles[1] * titles_y)
+        if self.frame == Frame():
+            return
+        limits = self.frame.from_metres(np.column_stack([axis.get_xlim(), axis.get_ylim()])).T
+        for own, (low, high), origin, unit in zip(
+            (axis.xaxis, axis.yaxis), limits, self.frame.origin, self.frame.metres_per_unit, strict=True
+        ):
+            ticks = [tick for tick in MaxNLocator(3).tick_values(low, high) if low <= tick <= high]
+            own.set_ticks([(tick - origin) * unit for tick in ticks], [f"{tick:z.10g}" for tick in ticks])
 
     def _outline(self, scans: pd.DataFrame) -> np.ndarray:
         """(points, 2) all that a panel must show."""

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from cwtloc.locating.evaluation.evaluation import Evaluation
 from cwtloc.locating.evaluation.predictions import finest_name
+from cwtloc.locating.evaluation.rooms import COLUMNS, room_cells
 from cwtloc.report import figures_errors, figures_scores, figures_survey, figures_walks, style
 from cwtloc.report.figures_plan import errors_on_plan
 from cwtloc.report.floors import Plan
@@ -39,7 +40,8 @@ def write_evaluation_page(
             confusions = [figures_scores.confusion_matrix(table, name)]
         sections = {"Errors": errors, "Confusions": confusions}
         sections |= {f"{title} of these scans": own for title, own in _survey_sections(survey, plan, None).items()}
-        _write(path, f"{model} on {survey.name}", summary, sections, advice)
+        rooms = [COLUMNS, *map(room_cells, evaluation.rooms)] if evaluation.rooms else []
+        _write(path, f"{model} on {survey.name}", summary, sections, advice, caveats=evaluation.caveats, rooms=rooms)
 
 
 def _plan(survey: Survey) -> Plan | None:
@@ -62,6 +64,8 @@ def _survey_sections(survey: Survey, plan: Plan | None, spots: pd.DataFrame | No
     }
 
 
-def _write(path: Path, title: str, summary: Sequence[str], sections: dict[str, list[Figure]], advice: Advice) -> None:
+def _write(
+    path: Path, title: str, summary: Sequence[str], sections: dict[str, list[Figure]], advice: Advice, **more: object
+) -> None:
     shown = {heading: list(map(embedded, figures)) for heading, figures in sections.items() if figures}
-    write_page(path, "survey.html", title=title, summary=summary, sections=shown, steps=advice.steps)
+    write_page(path, "survey.html", title=title, summary=summary, sections=shown, steps=advice.steps, **more)

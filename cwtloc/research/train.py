@@ -6,7 +6,7 @@ from pathlib import Path
 import pytorch_lightning as pl
 
 from cwtloc.estimators.protocol import Effort, Examples
-from cwtloc.locating.fitting.fit import check, fit
+from cwtloc.holdout.fit import check, fit_method
 from cwtloc.models.pipeline import Recipe
 from cwtloc.research.config.build import Experiment, make_method
 from cwtloc.research.config.loggers import log_results, logger_factories, open_loggers
@@ -31,8 +31,8 @@ def train(settings: Settings, experiment: Experiment, folder: RunFolder) -> floa
     loggers = logger_factories(settings, folder)
     folder.start()
     with open_loggers(loggers, experiment, folder) as logger:
-        fitted = fit(side, method, logger)  # trains any network by `train_network`, then fuses and calibrates
-        run = record_results(fitted, method, experiment, test, holdout, folder)
+        fitted = fit_method(side, method, logger)  # trains any network by `train_network`, then fuses and calibrates
+        run = record_results(fitted, method, experiment, side, test, holdout, folder)
         log_results(logger, run)
     return run.validation_error
 

@@ -85,7 +85,7 @@ def _more_scans(survey: Survey) -> Iterator[str]:
     if empty := int((survey.heard.counts() == 0).sum()):
         yield f"Check why {counted(empty, 'scan')} heard nothing: a model cannot learn from those."
     if thin := [room.name for room in rooms if room.distinct_scans < ENOUGH_SCANS]:
-        yield f"More scans are needed in: {listed(thin)}. Take at least {ENOUGH_SCANS} in each."
+        yield f"More scans are needed in: {listed(thin)}. Take at least {ENOUGH_SCANS} in each; repeats count once."
     once = [room.name for room in rooms if room.days < health.ENOUGH_DAYS]
     if once or not survey.visits().any():
         where = "everywhere" if len(once) == len(rooms) else f"in {listed(once)}"
@@ -96,4 +96,5 @@ def _doubts(survey: Survey) -> Iterator[str]:
     if pairs := [f"{first} ~ {second}" for first, second in health.alike_rooms(survey)]:
         yield f"These rooms look alike: {listed(pairs)}. Put an access point in one of a pair, or name both the same."
     if wandering := health.wandering_access_points(survey):
-        yield f"These come and go like a hotspot: {listed(wandering)}. If one is, leave it out with --exclude."
+        names = listed(wandering, len(wandering))
+        yield f"These come and go at one spot: {names}. If one is a phone's hotspot, leave it out with --exclude."

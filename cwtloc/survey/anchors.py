@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cwtloc.errors import UserError
 from cwtloc.survey.places import Places
 from cwtloc.survey.survey import Survey
 from cwtloc.survey.tasks import classes_of
@@ -36,11 +35,6 @@ def make_places(survey: Survey, task: str, max_places: int | None) -> tuple[Plac
         numbers = _squares(metres, rooms) if max_places is None else cluster_positions(metres, rooms, max_places)
     else:
         numbers = classes_of(survey, task)
-    if numbers.max() == 0:
-        raise UserError(
-            f"The training scans of {survey.name} all come from one {task}, so there is nothing to tell "
-            f"apart: add scans from at least one other {task}."
-        )
     columns = list(filter(survey.has, _COLUMNS[task]))
     return Places.averaged(survey.labels[columns], numbers, survey.frame()), numbers
 
@@ -61,10 +55,15 @@ def _distinct(rooms: np.ndarray, metres: np.ndarray) -> np.ndarray:
     return numbers
 
 
+def is_standing(points: np.ndarray) -> bool:
+    """Whether scans at these (scans,) numbered positions were taken standing still."""
+    return bool(np.median(np.bincount(points)) >= SCANS_PER_POINT)
+
+
 def _squares(metres: np.ndarray, rooms: np.ndarray) -> np.ndarray:
     """The surveyed points themselves, or else the smallest squares that hold a few scans each."""
     points = _distinct(rooms, metres)
-    if np.median(np.bincount(points)) >= SCANS_PER_POINT:
+    if is_standing(points):
         return points
     numbers = points
     for side_m in SQUARES_M:

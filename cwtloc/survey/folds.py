@@ -1,5 +1,7 @@
 """Cross-validation: dealing every scan into one fold."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -19,29 +21,36 @@ def deal_folds(survey: Survey, task: str, count: int, rng: np.random.Generator) 
     That is visits. A label that lies mostly in one visit is dealt by its places instead, and one with a single
     place by consecutive scans, since training must keep every label.
     """
-    classes, folds, kept_whole = _labels_to_keep(survey, task), np.zeros(len(survey), np.int64), []
-    undealt = np.ones(len(survey), bool)
-    for unit, groups in (
-        ("whole visits", survey.visits()),
-        ("whole places within a visit", blocks(survey, classes)),
-    ):
-        rows = np.flatnonzero(undealt)
-        if len(rows):
-            folds[rows] = _balanced(groups[rows], classes[rows], count, rng)
-            undealt[rows] = _mostly_in_one_fold(folds[rows], classes[rows])
-            kept_whole += [unit] * (not undealt[rows].all())
-    if undealt.any():
-        order = survey.time_order()
-        order = order[undealt[order]]
-        by_class = pd.Series(classes[order]).groupby(classes[order])
-        folds[order] = by_class.cumcount() * count // by_class.transform("size")
-        kept_whole.append("consecutive scans of one place")
-    identities = survey.scan_identities()
-    folds = pd.Series(folds).groupby(identities).transform("first").to_numpy()  # a scan is never tested on its twin
+    classes = _labels_to_keep(survey, task)
+    folds, ways = deal(survey, [(survey.visits(), classes), (blocks(survey, classes), classes)], count, rng)
+    folds = pd.Series(folds).groupby(survey.scan_identities()).transform("first").to_numpy()  # twins stay together
+    units = ("whole visits", "whole places within a visit", "consecutive scans of one place")
+    kept_whole = [units[way] for way in np.unique(ways)]
     if (filled := len(np.unique(folds))) < count:
         fix = f"use split.folds={filled}" if filled > 1 else "collect more scans"
         raise UserError(f"{survey.name} fills only {counted(filled, 'fold')} of {count} with {kept_whole[0]}: {fix}.")
     return folds, kept_whole
+
+
+def deal(
+    survey: Survey, ways: Sequence[tuple[np.ndarray, np.ndarray]], count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """(scans,) fold numbers, and (scans,) the number of the way by which each was dealt.
+
+    Args:
+        ways: Each has (scans,) groups to keep whole, and classes. A class that lands mostly in one fold is dealt
+            again by the next way, and after the last by consecutive scans.
+    """
+    folds, way_of_scan = np.zeros((2, len(survey)), np.int64)
+    for way, (groups, classes) in enumerate(ways):
+        if len(rows := np.flatnonzero(way_of_scan == way)):
+            folds[rows] = _balanced(groups[rows], classes[rows], count, rng)
+            way_of_scan[rows] += _mostly_in_one_fold(folds[rows], classes[rows])
+    order = survey.time_order()
+    order = order[way_of_scan[order] == len(ways)]
+    by_class = pd.Series(classes[order]).groupby(classes[order])
+    folds[order] = by_class.cumcount() * count // by_class.transform("size")
+    return folds, way_of_scan
 
 
 def _labels_to_keep(survey: Survey, task: str) -> np.ndarray:
@@ -80,5 +89,6 @@ def _balanced(groups: np.ndarray, classes: np.ndarray, count: int, rng: np.rando
 
 def _mostly_in_one_fold(folds: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """(scans,) true where testing one fold would leave training too little of the scan's class."""
-    shares = pd.crosstab(classes, folds, normalize="index").max(axis="columns")
-    return shares[classes].to_numpy() > 1 - KEPT_SHARE
+    counts = np.zeros((classes.max() + 1, folds.max() + 1))
+    np.add.at(counts, (classes, folds), 1)
+    return counts.max(axis=1)[classes] / counts.sum(axis=1)[classes] > 1 - KEPT_SHARE

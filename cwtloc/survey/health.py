@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from cwtloc.survey.places import area_names
 from cwtloc.survey.scan import ENOUGH_SCANS
 from cwtloc.survey.survey import Survey, group_numbers
 from cwtloc.text import counted
@@ -14,7 +15,7 @@ from cwtloc.text import counted
 ENOUGH_DAYS = 2
 NIGHT_S = 6 * 3600  # a pause this long makes another day
 ALIKE_RATIO = 0.75  # of the distance between two rooms to the scatter within them
-STRONG_DBM, LOUD_DBM = -70, -60
+STRONG_DBM = -60  # a fixed AP this strong is next to never missed
 SCANS_PER_BLOCK = 5
 
 
@@ -30,11 +31,12 @@ class RoomCount:
     @property
     def need(self) -> str:
         """What to collect here, or nothing."""
-        return room_need(self.distinct_scans, self.days)
+        return room_need(self.scans, self.distinct_scans, self.days)
 
 
-def room_need(scans: int, days: int) -> str:
-    needs = [counted(ENOUGH_SCANS - scans, "more scan")] * (scans < ENOUGH_SCANS)
+def room_need(scans: int, distinct_scans: int, days: int) -> str:
+    repeats = f" (it has only {distinct_scans:,} different)" * (distinct_scans < scans)
+    needs = [counted(ENOUGH_SCANS - distinct_scans, "more scan") + repeats] * (distinct_scans < ENOUGH_SCANS)
     return " and ".join(needs + ["a visit on another day"] * (days < ENOUGH_DAYS))
 
 
@@ -44,19 +46,6 @@ def count_days(spans_s: Iterable[tuple[float, float]]) -> int:
     for start_s, end_s in sorted(spans_s):
         days, until_s = days + (start_s - until_s > NIGHT_S), max(until_s, end_s)
     return int(days)
-
-
-def area_names(survey: Survey) -> pd.Series:
-    """(scans,) each scan's room, with its floor where names repeat; its floor if there are no rooms."""
-    parts = [name for name in ("building", "floor") if survey.has(name)]
-    floor = pd.Series("", index=survey.labels.index, dtype="str")
-    for name in parts:
-        floor = (floor + f", {name} " + survey.labels[name].fillna("?")).str.removeprefix(", ")
-    if not survey.has("room"):
-        return floor if parts else survey.labels.reindex(columns=["point"])["point"]
-    rooms = survey.labels["room"]
-    repeated = pd.Series(survey.groups(*parts)).groupby(rooms).transform("nunique") > 1
-    return rooms.where(~repeated, rooms + " (" + floor + ")")
 
 
 def room_counts(survey: Survey) -> list[RoomCount]:
@@ -73,7 +62,7 @@ def room_counts(survey: Survey) -> list[RoomCount]:
 
     return [
         RoomCount(str(name), len(rows), *(int(count) for count in (*rows.nunique(), days(rows))))
-        for name, rows in table.groupby(area_names(survey))
+        for name, rows in table.groupby(area_names(survey.labels))
     ]
 
 
@@ -88,7 +77,7 @@ def alike_rooms(survey: Survey) -> list[tuple[str, str]]:
     """Pairs whose mean scans are closer together than their own scans scatter, closest first."""
     if not survey.has("room"):
         return []
-    rooms, names = pd.factorize(area_names(survey), sort=True)
+    rooms, names = pd.factorize(area_names(survey.labels), sort=True)
     used = (rooms >= 0) & (survey.heard.counts() > 0)
     if not used.any():
         return []
@@ -106,28 +95,13 @@ def alike_rooms(survey: Survey) -> list[tuple[str, str]]:
     return [(names[first], names[second]) for first, second in pairs[np.argsort(ratios[*pairs.T], kind="stable")]]
 
 
-def lone_access_points(survey: Survey) -> list[str]:
-    """APs that are strong in one room on one visit and unheard elsewhere, although others as strong carry far."""
-    if not survey.has("room") or not len(survey.heard.dbm):
-        return []
-    rooms, heard = survey.rooms(), survey.heard
-    counts = heard.totals(rooms)
-    loud = (
-        heard.totals(rooms, (heard.dbm >= LOUD_DBM).astype(np.int32)).max(axis=0).toarray().ravel() >= SCANS_PER_BLOCK
-    )
-    spread, visits = (counts > 0).sum(axis=0), (heard.totals(survey.visits()) > 0).sum(axis=0)
-    if not loud.any() or np.median(spread[loud]) < 4:
-        return []
-    return [survey.access_points[column] for column in np.flatnonzero(loud & (spread == 1) & (visits == 1))]
-
-
 def wandering_access_points(survey: Survey) -> list[str]:
     """APs that are strong at a place for a while and absent there at other times, or strong everywhere.
 
-    A fixed AP that is strong somewhere is heard there every time.
+    A fixed AP that is strong somewhere is heard there every time, by the same device. Another may lack its band.
     """
     visits, order = survey.visits(), survey.time_order()
-    places = survey.rooms() if survey.has("room") else survey.spots()
+    places = group_numbers(survey.labels.assign(spot=survey.spots()), ["spot", "device"])
     position = np.empty(len(survey), np.int64)
     position[order] = pd.Series(order).groupby([places[order], visits[order]]).cumcount()
     blocks = group_numbers(pd.DataFrame({"a": places, "b": visits, "c": position // SCANS_PER_BLOCK}), "abc")
@@ -149,6 +123,4 @@ def wandering_access_points(survey: Survey) -> list[str]:
     wandering = (blocks_there > 0) & (blocks_there - heard_there >= 0.25 * blocks_there)
     for column in np.flatnonzero(strong_at.sum(axis=0) >= max(5, 0.9 * (places.max() + 1))):
         wandering[column] |= np.percentile(heard.dbm[heard.columns == column], 10) > -50  # carried along
-    return sorted(
-        {*lone_access_points(survey), *(survey.access_points[column] for column in np.flatnonzero(wandering))}
-    )
+    return sorted(survey.access_points[column] for column in np.flatnonzero(wandering))

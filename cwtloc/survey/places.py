@@ -94,10 +94,11 @@ class Places:
     def in_words(self, chosen: Iterable[int]) -> list[str]:
         """Some places by their rooms or points, or else by a few positions that lie apart."""
         names, spots, decimals = dict[str, None](), list[int](), self.frame.decimals
+        rooms = area_names(self.table, "room")
         for place, row in self.table.loc[list(chosen)].to_dict("index").items():
             area = place_name(row | {"point": None})
             if isinstance(row.get("room"), str) or not self.located[place]:
-                names[area if isinstance(row.get("room"), str) else place_name(row)] = None
+                names[rooms[place] if isinstance(row.get("room"), str) else place_name(row)] = None
                 continue
             near = np.hypot(*(self.positions_m[spots] - self.positions_m[place]).T) < APART_M
             if not (near & (self.floors[spots] == self.floors[place])).any():
@@ -174,3 +175,22 @@ def place_name(place: Mapping[str, Any], with_floor: bool = True) -> str:
     if own and floor and with_floor:
         return f"{own} ({floor})"
     return own or floor or "the surveyed area"
+
+
+def area_names(labels: pd.DataFrame, name: str | None = None, among: pd.DataFrame | None = None) -> pd.Series:
+    """(rows,) what every message calls each row's room: its name, with its floor if two rooms have that name.
+
+    Args:
+        name: The label to name. By default the room, or else the floor, the building or the point.
+        among: Other rows whose names count too.
+    """
+    name = name or next((each for each in ("room", "floor", "building", "point") if each in labels), "room")
+    parts = list(LABEL_NAMES[: LABEL_NAMES.index(name) + 1])
+    own = labels.reindex(columns=parts).astype(object)
+    known = own if among is None else pd.concat([own, among.reindex(columns=parts).astype(object)])
+    known = known.drop_duplicates().dropna(subset=name).dropna(axis="columns", how="all")
+    names = own[name].copy()
+    distinct = known.dropna().reindex(columns=[name])[name]
+    in_full = own[name].isin(distinct[distinct.duplicated()]) | (own[name].notna() & (name in FLOOR_NAMES))
+    names[in_full] = list(map(place_name, own[in_full].to_dict("records")))
+    return names

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pandas as pd
 
 from cwtloc.survey.survey import Survey
+from cwtloc.text import listed
 
 
 def plain_label(text: str) -> str:
@@ -17,13 +18,16 @@ def plain_label(text: str) -> str:
 
 def respelled(survey: Survey, known: pd.DataFrame | None = None) -> Survey:
     """Labels that differ only in how a program wrote them become one. `known` has spellings to keep, by label."""
-    labels = {}
+    labels, notes = {}, []
     for name in filter(survey.has, ("room", "point", "floor", "building", "device")):
         kept = known[name].dropna().unique() if known is not None and name in known else ()
-        spellings = _spellings(survey.labels[name].dropna().unique(), kept, any_case=name == "device")
+        spellings = _spellings(survey.labels[name].dropna().unique(), kept, any_case=name != "point")
         if any(old != new for old, new in spellings.items()):
             labels[name] = survey.labels[name].map(spellings)
-    return replace(survey, labels=survey.labels.assign(**labels)) if labels else survey
+        pairs = [f"{old!r} as {new!r}" for old, new in spellings.items() if plain_label(old) != plain_label(new)]
+        if pairs and name != "device":
+            notes.append(f"Names of {name}s that differ only in case are one: read {listed(pairs)}.")
+    return replace(survey, labels=survey.labels.assign(**labels), notes=(*survey.notes, *notes)) if labels else survey
 
 
 def _spellings(texts: Collection[str], kept: Iterable[str], any_case: bool) -> dict[str, str]:

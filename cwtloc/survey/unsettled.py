@@ -1,4 +1,4 @@
-"""APs that were switched on or off while the survey was being made."""
+"""APs that were switched on or off between two visits to a place."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from cwtloc.survey.survey import Survey
 EXPECTED_READINGS = 10  # an AP was off if this many scans should have heard it and none did
 SILENT_SHARE = 0.05  # … and they are at least this share of those that did
 RELIABLE_SHARE = 0.7
-RELIABLE_SCANS = 3
+RELIABLE_SCANS = SILENT_SCANS = 5  # at one place, on each side of the change: fewer can miss an AP by chance
 STRONG_DBM = -88  # weaker APs come and go with the phone
 OTHER_PHONE_GAP_S = 30 * 86_400
 KEPT_SHARE = 0.3  # of all readings; if less would be left, the site has changed too much to choose
@@ -33,11 +33,13 @@ def unsettled_access_points(survey: Survey, places: np.ndarray) -> list[str]:
     before, after = _missed_scans(survey, places, lives, stays)
     readings = np.bincount(heard.columns, minlength=heard.width)
     enough = np.maximum(EXPECTED_READINGS, SILENT_SHARE * readings)
-    unsettled = after >= enough
-    for column in np.flatnonzero((before >= enough) & ~unsettled):
-        # A new AP does no harm once every place has been surveyed with it.
-        earlier = lives.before_and_after(np.array([column]), np.arange(visits.max() + 1))[0]
-        unsettled[column] = np.logical_and.reduceat(earlier[stays.visits], stays.firsts).any()
+    unsettled = np.zeros(heard.width, bool)
+    for side, missed in enumerate((before, after)):
+        for column in np.flatnonzero(missed >= enough):
+            # A change does no harm once every place has been surveyed since.
+            silent = lives.before_and_after(np.array([column]), np.arange(visits.max() + 1))[side]
+            is_earlier = ~silent if side else silent
+            unsettled[column] |= np.logical_and.reduceat(is_earlier[stays.visits], stays.firsts).any()
     if readings[unsettled].sum() > (1 - KEPT_SHARE) * readings.sum():
         return []
     return [survey.access_points[column] for column in np.flatnonzero(unsettled)]
@@ -100,5 +102,6 @@ def _missed_scans(survey: Survey, places: np.ndarray, lives: _Lives, stays: _Sta
         during = np.bincount(pair, scans * lives.heard_on(columns, visits), len(pairs))
         reliable = (strong.data[pairs] >= RELIABLE_SHARE * during)[pair]
         for total, silent in zip(missed, lives.before_and_after(columns, visits), strict=True):
-            total += np.bincount(columns, scans * (silent & reliable), heard.width)
+            at_place = np.bincount(pair, scans * (silent & reliable), len(pairs))
+            total += np.bincount(strong.col[pairs], at_place * (at_place >= SILENT_SCANS), heard.width)
     return missed

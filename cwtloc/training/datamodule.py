@@ -16,8 +16,8 @@ from cwtloc.errors import UserError
 from cwtloc.estimators.protocol import Examples
 from cwtloc.features import PaperNormalisation
 from cwtloc.features.extractor import SCANS_PER_BATCH, Extractor
-from cwtloc.locating.fitting.fit import make_examples
-from cwtloc.locating.fitting.holdout import hold_out_test, hold_out_validation, task_scans
+from cwtloc.holdout.sides import hold_out_test, hold_out_validation
+from cwtloc.locating.fitting.examples import make_examples, task_scans
 from cwtloc.locating.fitting.method import Decoding, Method
 from cwtloc.survey.splits import SplitRule
 from cwtloc.survey.survey import Survey
@@ -195,4 +195,4 @@ def _split(
     training = task_scans(survey, task)
     training, test = hold_out_test(training, task, rule)[:2] if test is None else (training, task_scans(test, task))
     side = hold_out_validation(training, task, rule)
-    return make_examples(side.train, side.validation, task, Method({}, decoding)), test
+    return make_examples(side.train, task, Method({}, decoding), side.validation), test

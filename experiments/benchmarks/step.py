@@ -31,7 +31,7 @@ def compare(what: str, overrides: list[str], folder: Path) -> Result:
     experiment, method = make_experiment(settings), make_method(settings)
     side, network = experiment.split()[0], method.estimators["model"]
     assert isinstance(network, NetworkEstimator)
-    recipe, examples = network.recipe, make_examples(side.train, side.validation, side.task, method)
+    recipe, examples = network.recipe, make_examples(side.train, side.task, method, side.validation)
     batch_size, optimizer = settings["training"]["batch_size"], create(settings, "optimizer", partial=True)
     data = FingerprintDataModule(
         examples, recipe.features, augment=recipe.augment, normalise=recipe.normalise, batch_size=batch_size

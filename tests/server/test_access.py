@@ -24,7 +24,7 @@ from cwtloc.server.storage.folder import Storage
 from cwtloc.server.web import app
 from cwtloc.server.web.app import create_app
 from tests.helpers import code_blocks, scans_in
-from tests.serving import NO_NETWORK, WITH_MODEL, serving, wait_for
+from tests.serving import WITH_MODEL, serving, wait_for
 
 SCAN = {"a": -50}
 pytestmark = pytest.mark.xdist_group("access")
@@ -155,7 +155,7 @@ def test_a_subscriber_that_never_reads_holds_up_nobody(server):
 
 def test_silent_connections_are_closed_and_crowd_out_no_scan(tmp_path):
     few_files = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (150, 150))"
-    with serving(tmp_path, setup=f"{NO_NETWORK}; {few_files}; cwtloc.server.web.connections.PATIENCE_S = 2") as server:
+    with serving(tmp_path, setup=f"{few_files}; cwtloc.server.web.connections.PATIENCE_S = 2") as server:
         url = urlsplit(server.address)
         head = f"POST {url.path}/data HTTP/1.1\r\nHost: x\r\n"
         with ExitStack() as stack, server.socket() as frames:

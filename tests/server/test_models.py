@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cwtloc import Locator, fit
+from cwtloc import fit
 from cwtloc.server.storage import models
 from cwtloc.server.storage.folder import Storage
 from cwtloc.server.surveying.learning.idle import IdleCheck
 from tests.flat import ROOMS, Flat, address
 from tests.helpers import MODEL, scans_in
-from tests.serving import NO_NETWORK, WITH_MODEL, serving, wait_for
+from tests.serving import WITH_MODEL, serving, wait_for
 
 pytestmark = pytest.mark.xdist_group("models")
 LEARNER = "cwtloc.server.surveying.learning.learner"
@@ -177,7 +177,7 @@ def test_a_damaged_model_is_named_and_mended(tmp_path, rooms, capfd):
 
 def test_a_killed_training_keeps_the_old_model_and_is_tried_again(tmp_path):
     flat = Flat()
-    with serving(tmp_path, setup=f"{NO_NETWORK}; {LEARNER}.RETRY_S = 2") as server:
+    with serving(tmp_path, setup=f"{LEARNER}.RETRY_S = 2") as server:
         server.teach(flat, "den", "study")
         server.trained()
         (trainer,) = server.trainers()
@@ -194,7 +194,7 @@ def test_a_killed_training_keeps_the_old_model_and_is_tried_again(tmp_path):
 
 def test_everyday_scans_mend_a_moved_router_and_the_survey_stays_as_recorded(tmp_path):
     flat, day_ago = Flat(), round(1000 * time.time()) - 86_400_000
-    with serving(tmp_path, setup=f"{NO_NETWORK}; {LEARNER}.UPKEEP_QUIET_S = {LEARNER}.LOWEST = 3") as server:
+    with serving(tmp_path, setup=f"{LEARNER}.UPKEEP_QUIET_S = {LEARNER}.LOWEST = 3") as server:
         for number, room in enumerate(np.repeat(list(ROOMS), 40)):
             server.send(flat.scan(room), l=room, t=day_ago + 1000 * number)
         excluded = server.post("/app/exclude", access_point=address(6))["edit"]
@@ -210,19 +210,6 @@ def test_everyday_scans_mend_a_moved_router_and_the_survey_stays_as_recorded(tmp
         server.post("/app/undo", edit=excluded)  # what upkeep learnt outlasts the next model
         assert address(6) in server.trained()["access_points"]
         assert (serving_model(server)["cause"], share_right(server, flat) >= 0.9) == ("owner", True)
-
-
-def test_the_network_follows_in_the_background(tmp_path, rooms):
-    with serving(tmp_path, setup=f"{LEARNER}.NETWORK_QUIET_S = {LEARNER}.LOWEST = 1") as server:
-        for room in ("R1", "R2", "R3"):
-            for scan in scans_in(rooms, room)[:40]:
-                server.send(scan, l=room)
-        server.trained()
-        wait_for(lambda: server.live()["training"] == "network")
-        assert server.room(scans_in(rooms, "R1")[-1]) == "r1"
-        wait_for(lambda: serving_model(server)["cause"] == "network", 240)
-        (tmp_path / "downloaded.onnx").write_bytes(server.http.get("/app/model.onnx?family=home").content)
-    assert "model" in Locator.load(tmp_path / "downloaded.onnx").metadata.estimators
 
 
 def test_pruning_keeps_the_brought_the_newest_and_those_that_lasted(tmp_path):

@@ -11,7 +11,7 @@ from cwtloc.estimators.matcher.retrieval import EVIDENCE, retrieve
 from cwtloc.estimators.matcher.weights import Weights, choose_weights, weight_files
 from cwtloc.estimators.protocol import Effort, Estimator, Examples, Fitted, Site
 from cwtloc.graphs import Graph, Value, Values, evaluate
-from cwtloc.runtime import Arrays, joined
+from cwtloc.runtime import Arrays, in_threads, joined
 
 SCANS_PER_PASS = 8  # working memory grows with scans × cells
 LEAST_CHANCE = 1e-4  # for a place that missed the shortlist
@@ -63,10 +63,12 @@ class FittedMatcher(Fitted):
         self.tables, self.weights, self.effort = tables, weights, Effort(parameters=weights.parameters)
 
     def score(self, rssi: np.ndarray) -> Arrays:
-        passes = (rssi[start : start + SCANS_PER_PASS] for start in range(0, len(rssi), SCANS_PER_PASS))
-        return joined(
-            [evaluate(_match, {**self.tables, "rssi": part}, weights=self.weights.content) for part in passes]
-        )
+        def match(start: int) -> Arrays:
+            part = rssi[start : start + SCANS_PER_PASS]
+            return evaluate(_match, {**self.tables, "rssi": part}, weights=self.weights.content)
+
+        first, *others = range(0, len(rssi), SCANS_PER_PASS)
+        return joined([match(first), *in_threads(match, others)])  # the first also builds the graph
 
     def add_to(self, graph: Graph, rssi: Value) -> Values:
         return _match({**graph.constants(self.tables), "rssi": rssi}, self.weights.content)

@@ -8,7 +8,6 @@ from scipy.spatial import KDTree
 
 from cwtloc.locating.evaluation.evaluation import Evaluation
 from cwtloc.locating.evaluation.predictions import class_names, finest_name
-from cwtloc.locating.evaluation.scores import per_class
 from cwtloc.survey import coverage
 from cwtloc.survey.advice import MOST_SPOTS, Advice, too_few_access_points, where_to_scan
 from cwtloc.survey.places import FLOOR_GAP_M
@@ -20,28 +19,38 @@ MOST_CANDIDATES = 2000
 
 
 def model_advice(evaluation: Evaluation) -> Advice:
+    if evaluation.was_learnt:
+        return Advice(["Evaluate on scans that the model has not learnt from, best of all from another day."])
     spots = _worst_spots(evaluation) if "error_m" in evaluation.table else Advice([])
-    steps = [*too_few_access_points(evaluation.survey), *_weak_rooms(evaluation.table), *spots.steps]
+    steps = [*too_few_access_points(evaluation.survey), *_weak_rooms(evaluation), *spots.steps]
     if areas := sorted({area for relying in evaluation.gone.values() for area in relying}):
         steps.append(f"Scan again where access points have gone: {listed(areas)}.")
-    refit = "Then fit again with the old and new scans together, and evaluate on later ones."
-    return Advice(
-        [*steps, refit] if steps else ["Nothing stands out. Evaluate again when routers move or change."], spots.spots
-    )
+    steps += ["Then fit again with the old and new scans together, and evaluate on later ones."] * bool(steps)
+    if untested := [room.room for room in evaluation.rooms if not room.scans]:
+        steps.append(f"Test the {counted(len(untested), 'room')} that these scans say nothing of: {listed(untested)}.")
+    return Advice(steps or ["Nothing stands out. Evaluate again when routers move or change."], spots.spots)
 
 
-def _weak_rooms(table: pd.DataFrame) -> Iterator[str]:
-    if "unsurveyed" in table:
-        yield f"Survey what the model lacks: {listed(sorted(set(table.loc[table['unsurveyed'], 'true_room'])))}."
-        table = table[~table["unsurveyed"]]
+def _weak_rooms(evaluation: Evaluation) -> Iterator[str]:
+    table = evaluation.table
     name = "room" if "true_room" in table else finest_name(table)
-    if name is None or not table[f"true_{name}"].notna().any():
+    if name is None:
         return
-    weak = per_class(table, name).query("scans > 0 and recall < @GOOD_RECALL").sort_values("recall", kind="stable")
-    mistakes = class_names(table, name).query("true != predicted").groupby("true")["predicted"]
+    names = class_names(table, name, evaluation.places.table)
+    unsurveyed = table.reindex(columns=["unsurveyed"])["unsurveyed"].eq(True)[names.index]
+    if unsurveyed.any():
+        yield f"Survey what the model lacks: {listed(sorted(set(names['true'][unsurveyed])))}."
+    silent = (
+        pd.Series(evaluation.survey.heard.counts() == 0)[names.index].groupby(names["true"]).transform("mean") > 0.5
+    )
+    if silent.any():
+        yield f"Add an access point near {listed(sorted(set(names['true'][silent])))}, where most scans hear nothing."
+    names = names[~unsurveyed & ~silent]
+    recall = (names["true"] == names["predicted"]).groupby(names["true"]).mean().sort_values(kind="stable")
+    mistakes = names.query("true != predicted").groupby("true")["predicted"]
     items = [
-        f"{own} ({recall:.0%} right, most often taken for {mistakes.get_group(own).mode()[0]})"
-        for own, recall in zip(weak[name], weak["recall"], strict=True)
+        f"{own} ({share:.0%} right, most often taken for {mistakes.get_group(own).mode()[0]})"
+        for own, share in recall[recall < GOOD_RECALL].items()
     ]
     if items:
         which = f"these {name}s" if items[1:] else f"this {name}"

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from cwtloc.files import unguard_cell
-from cwtloc.survey.places import NAMES, Places
+from cwtloc.survey.places import NAMES, Places, area_names
 from cwtloc.survey.survey import Survey
 
 GROUPS = ("device", "month")  # labels by which a report also breaks scores down
+UNKNOWN = "(unknown)"
 # One name on two floors is two places, so a name is right only on the right floor.
 _MUST_MATCH = {
     "building": ("building",),
@@ -70,16 +71,18 @@ def finest_name(table: pd.DataFrame) -> str | None:
     return name if f"true_{name}" in table else None
 
 
-def class_names(table: pd.DataFrame, name: str) -> pd.DataFrame:
-    """`true` and `predicted` names of the labelled scans, with floors added where names repeat."""
+def class_names(table: pd.DataFrame, name: str, among: pd.DataFrame | None = None) -> pd.DataFrame:
+    """`true` and `predicted` names of the labelled scans, as `area_names` gives them.
+
+    A wrong guess for a scan whose status is `unknown` was never given as an answer, so it is called that.
+    """
     table = table[table[f"true_{name}"].notna()]
     parts = [part for part in _MUST_MATCH[name] if f"true_{part}" in table]
-    both = pd.concat([table[[f"true_{part}" for part in parts]].set_axis(parts, axis="columns"), table[parts]])
-    names = both[name].fillna("(none)")
-    if both.dropna().drop_duplicates()[name].duplicated().any():
-        for part in reversed(parts[:-1]):
-            names = both[part].fillna("?") + "/" + names
-    return pd.DataFrame({"true": names.iloc[: len(table)], "predicted": names.iloc[len(table) :]})
+    truths = table[[f"true_{part}" for part in parts]].set_axis(parts, axis="columns")
+    known = pd.concat([truths, table[parts], *([] if among is None else [among.reindex(columns=parts)])])
+    true, predicted = (area_names(each, name, known).fillna("(none)") for each in (truths, table[parts]))
+    predicted = predicted.mask(table.reindex(columns=["status"])["status"] == "unknown", UNKNOWN)
+    return pd.DataFrame({"true": true, "predicted": predicted.mask(hits(table, name) == 1, true)})
 
 
 def read_predictions(path: Path) -> pd.DataFrame:

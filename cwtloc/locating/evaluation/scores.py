@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from cwtloc.locating.evaluation.predictions import NAMES, class_names, finest_name, hits
-from cwtloc.text import counted
 
 PERCENTILES = (75, 90, 95)
 CALIBRATION_BINS = 10
@@ -35,6 +34,8 @@ def score(table: pd.DataFrame, counts: bool = False) -> dict[str, float]:
         classes = per_class(table, name).query("scans > 0")
         metrics["macro_precision"] = classes["precision"].fillna(0).mean()
         metrics["macro_recall"] = classes["recall"].mean()
+    if "true_room" in table:
+        metrics["mean_room_accuracy"] = per_class(table, "room")["recall"].mean()
     if name is not None and "confidence" in table:
         metrics["calibration_error"] = _calibration_error(table["confidence"], hits(table, name))
     if "unsurveyed" in table and "confidence" in table:
@@ -93,30 +94,34 @@ def _calibration_error(confidence: pd.Series, right: pd.Series) -> float:
     return float(gaps.groupby(bins).sum().abs().sum() / len(gaps)) if len(gaps) else np.nan
 
 
-def describe(metrics: dict[str, Any]) -> list[str]:
-    """The main metrics as lines for a person."""
-    lines = [
-        f"{name.capitalize() + ' right':<16}{metrics[f'{name}_accuracy']:.1%}"
-        for name in NAMES
-        if f"{name}_accuracy" in metrics
-    ]
+def described(metrics: Mapping[str, Any], intervals: Mapping[str, tuple[float, float]] | None = None) -> dict[str, str]:
+    """The main metrics in words, under their titles."""
+
+    def text(name: str, form: str) -> str:
+        interval = (intervals or {}).get(name)
+        return form.format(metrics[name]) + (f" ({' to '.join(map(form.format, interval))})" if interval else "")
+
+    shares = {"room_accuracy": "Room right", "mean_room_accuracy": "Mean over rooms"}
+    shares |= {f"{name}_accuracy": f"{name.capitalize()} right" for name in NAMES}
+    lines = {title: text(name, "{:.1%}") for name, title in shares.items() if name in metrics}
     if "same_room_error_rate" in metrics:
         same, other = metrics["same_room_error_rate"], metrics["other_room_error_rate"]
-        lines.append(f"{'Wrong point':<16}{same:.1%} in the same room, {other:.1%} in another")
+        lines["Wrong point"] = f"{same:.1%} in the same room, {other:.1%} in another"
     if "mean_error_m" in metrics:
         tail = ", ".join(f"{share}% within {metrics[f'p{share}_error_m']:.2f} m" for share in PERCENTILES)
-        lines.append(
-            f"{'Error':<16}mean {metrics['mean_error_m']:.2f} m, median {metrics['median_error_m']:.2f} m, {tail}"
-        )
+        lines["Error"] = f"mean {text('mean_error_m', '{:.2f} m')}, median {metrics['median_error_m']:.2f} m, {tail}"
     if "mean_error_m" in metrics and "no_coordinates_rate" in metrics:
-        lines.append(f"{'No coordinates':<16}{metrics['no_coordinates_rate']:.1%} of scans, which the error leaves out")
+        lines["No coordinates"] = f"{metrics['no_coordinates_rate']:.1%} of scans, which the error leaves out"
     if "unplaced_rate" in metrics:
-        lines.append(f"{'No position':<16}{metrics['unplaced_rate']:.1%} of answers, each scored as a blind guess")
+        lines["No position"] = f"{metrics['unplaced_rate']:.1%} of answers, each scored as a blind guess"
     if "mean_radius_m" in metrics:
-        lines.append(
-            f"{'Radius':<16}mean {metrics['mean_radius_m']:.2f} m, holds {metrics['radius_coverage']:.0%} of scans"
-        )
+        lines["Radius"] = f"mean {metrics['mean_radius_m']:.2f} m, holds {metrics['radius_coverage']:.0%} of scans"
     return lines
+
+
+def describe(metrics: Mapping[str, Any], intervals: Mapping[str, tuple[float, float]] | None = None) -> list[str]:
+    """The same, as lines."""
+    return [f"{title:<16}{text}" for title, text in described(metrics, intervals).items()]
 
 
 def describe_ways(tables: Mapping[str, pd.DataFrame]) -> list[str]:
@@ -127,12 +132,3 @@ def describe_ways(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     if "mean_error_m" in scores:
         cells["Mean error"] = scores["mean_error_m"].map("{:.2f} m".format)
     return pd.DataFrame(cells).rename(index=str.capitalize).to_string().splitlines()
-
-
-def describe_confusions(confusions: list[dict[str, Any]], limit: int = 5) -> list[str]:
-    lines = [
-        f"  {cell['true']} taken for {cell['predicted']}: {counted(cell['scans'], 'scan')}, "
-        f"{cell['share']:.0%} of its own"
-        for cell in confusions[:limit]
-    ]
-    return ["Most confused rooms:", *lines] if lines else []

@@ -1,1 +1,1 @@
-"""The one `fit()`: hold scans out, fit estimators, fuse them, calibrate, and export."""
+"""From a survey to a model file: cross-validate, calibrate, fit and export."""

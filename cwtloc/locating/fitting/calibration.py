@@ -1,194 +1,57 @@
-"""Choices made on validation scans: the fusion, the confidence and the radius.
-
-Held-out scans from the same visit or the same points are easier than a phone's will be. They may
-make a model less sure of itself, but never more.
-"""
-
-import itertools
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Self
+"""What held-out scans say about a model's confidence and its radius."""
 
 import numpy as np
 import pandas as pd
 
-from cwtloc.estimators.protocol import Fitted
-from cwtloc.locating.fitting.fusion import Fusion
-from cwtloc.locating.fitting.holdout import TrainingSide
-from cwtloc.locating.fitting.method import Method
-from cwtloc.locating.fitting.model import Model, dense_batches, scores_of
-from cwtloc.locating.inference.decoder import COVERAGE, Calibration, Decoder
-from cwtloc.runtime import Arrays, joined
-from cwtloc.survey.places import ANSWER_OUTPUTS, Truth
-from cwtloc.survey.survey import Survey
+from cwtloc.locating.inference.decoder import COVERAGE
 
-CLEAR_GAIN = 2.0  # standard errors by which a setting must beat the default
-SCANS_PER_BLOCK = 10  # neighbouring scans are alike, so they count as one for that standard error
 SHARPNESSES = np.logspace(-2, 3, 51, base=2)
-# An estimator that gives its own radius and doubt learnt them on many sites. That counts as this many
-# blocks of scans, and one site's scans can move it only so far: they lack next year's phones.
+SCANS_PER_BLOCK = 10  # neighbouring scans are alike, so this many count as one
+# The matcher learnt its doubt on many sites, which counts as this many blocks of one site's scans.
 PRIOR_BLOCKS = 15
-PRIOR_BLOCKS_TO_WIDEN = 2  # a radius that is too small is the worse mistake
-RADIUS_BOUNDS, SHARPNESS_BOUNDS = (0.8, 2.5), (0.5, 1.5)
+# These were chosen on 46 tasks cut from the public surveys' training scans. docs/matcher.md has the method.
+USUAL_SCALE = 1.06  # of the matcher's own radius, on a site that pretraining never saw
+MOST_BELIEF, PRIOR_POSITIONS = 0.7, 10  # the folds' share in the scale, and the positions that earn half of that
+GAP_SHARE, LEAST_ERROR_SHARE = 0.4, 0.4
+SCALE_BOUNDS = (0.4, 4.0)  # beyond these, the folds show wrong labels or repeated scans and not the site
 
 
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """Validation scans, as each variant of each estimator scored them.
-
-    Attributes:
-        radius_weights: (scans,) what each counts for when the radius is fitted.
-        optimistic: They share visits with training. They would favour an estimator that memorises the
-            visit, which fails on the next one, so the fusion keeps its defaults.
-        on_surveyed_points: They stand where training scans stood, although a phone may be anywhere.
-    """
-
-    scores: Mapping[str, Mapping[Fitted, Arrays]]
-    truth: Truth
-    radius_weights: np.ndarray
-    optimistic: bool
-    on_surveyed_points: bool
-
-    @classmethod
-    def of(cls, model: Model, validation: Survey, side: TrainingSide) -> Self:
-        optimistic = side.holdout.optimistic
-        scores = {
-            name: {
-                variant: joined([scores_of(variant, rssi) for rssi in dense_batches(validation, model.site)])
-                for variant in fitted.variants()[: 1 if optimistic else None]
-            }
-            for name, fitted in model.estimators.items()
-        }
-        weights = validation.labels["radius_weight"].to_numpy()
-        return cls(scores, model.site.places.truth(validation), weights, optimistic, side.on_surveyed_points)
-
-    def take(self, rows: np.ndarray) -> Self:
-        scores = {
-            name: {fitted: {key: values[rows] for key, values in own.items()} for fitted, own in variants.items()}
-            for name, variants in self.scores.items()
-        }
-        return replace(self, scores=scores, truth=self.truth.take(rows), radius_weights=self.radius_weights[rows])
-
-    def fused(self, model: Model) -> Arrays:
-        return model.fusion({name: self.scores[name][fitted] for name, fitted in model.estimators.items()})
-
-
-def calibrate(model: Model, method: Method, held_out: HeldOut) -> Model:
-    """The model with the choices that these scans make. With no scans, those are the defaults."""
-    candidates = _fusions(model, method, held_out)
-    truth, decoder, default = held_out.truth, model.decoder, model.calibration
-    if not len(truth.label):
-        return candidates[0]
-
-    def costs(scores: Arrays, calibration: Calibration) -> np.ndarray:
-        return decoder.costs(decoder(scores, calibration), truth)
-
-    model = candidates[0]
-    if len(candidates) > 1 and not held_out.optimistic:
-        model = candidates[_clear_winner(np.array([costs(held_out.fused(each), default) for each in candidates]))]
-    scores = held_out.fused(model)
-    smoothings = [default.with_(smoothing_m=each * decoder.places.spacing_m) for each in method.decoding.smoothings]
-    chosen = min(smoothings, key=lambda each: costs(scores, each).mean()) if smoothings[1:] else smoothings[0]
-    plain = decoder(scores, chosen.with_(sharpness=1, radius_scale=1, radius_offset_m=0))
-    changes = _fit_confidence(decoder, plain, held_out) | _fit_radius(decoder, plain, held_out, "radius_m" in scores)
-    return replace(model, calibration=chosen.with_(**changes))
-
-
-def cross_fitted(model: Model, method: Method, held_out: HeldOut, validation: Survey) -> Arrays:
-    """The outputs for the held-out scans, each half calibrated on the other half."""
-    groups = validation.visits()
-    if groups.max() < 3:  # blocks of a walk, or whole places
-        spots = pd.factorize(validation.spots())[0]
-        groups = 4 * spots // (spots.max() + 1) if spots.max() >= 3 else spots
-    halves = [np.flatnonzero(groups % 2 == half) for half in range(2)]
-    parts = []
-    for own, other in (halves, halves[::-1]):
-        if len(own):
-            calibrated = calibrate(model, method, held_out.take(other))
-            outputs = model.decoder(held_out.take(own).fused(calibrated), calibrated.calibration)
-            parts.append({name: outputs[name] for name in (*ANSWER_OUTPUTS, "distance") if name in outputs})
-    return {name: values[np.concatenate(halves).argsort()] for name, values in joined(parts).items()}
-
-
-def _fusions(model: Model, method: Method, held_out: HeldOut) -> list[Model]:
-    """Every combination of the estimators' variants, their shares and the kind of mean, the default first."""
-    names = list(model.estimators)
-    candidates = []
-    for variants, shares, mean in itertools.product(
-        itertools.product(*(held_out.scores[name] for name in names)),
-        itertools.product(*(method.estimators[name].shares for name in names)) if names[1:] else [(1.0,)],
-        method.decoding.means[: len(names)],
-    ):
-        weights = Fusion.of(dict(zip(names, shares, strict=True)), mean).weights
-        # One without weight is dropped, unless it also tells how far to trust the answer.
-        kept = {
-            name: fitted
-            for name, fitted in zip(names, variants, strict=True)
-            if weights[name] or {"distance", "elsewhere"} & held_out.scores[name][fitted].keys()
-        }
-        candidates.append(
-            replace(model, estimators=kept, fusion=Fusion.of({name: weights[name] for name in kept}, mean))
-        )
-    return candidates
-
-
-def _clear_winner(costs: np.ndarray) -> int:
-    """Of (candidates, scans) costs, the one with the best lower bound on its gain over the first, or the first."""
-    block = max(1, min(SCANS_PER_BLOCK, costs.shape[1] // 50))
-    gains = (costs[0] - costs)[:, : costs.shape[1] // block * block].reshape(len(costs), -1, block).mean(axis=2)
-    if gains.shape[1] < 2:
-        return 0
-    bounds = gains.mean(axis=1) - CLEAR_GAIN * gains.std(axis=1, ddof=1) / math.sqrt(gains.shape[1])
-    return int(bounds.argmax()) if bounds.max() > 1e-6 else 0
-
-
-def _tempered(factor: float, scans: int, bounds: tuple[float, float], prior: int = PRIOR_BLOCKS) -> float:
-    """A factor on what pretraining learnt, believed as far as this many scans deserve."""
-    blocks = scans / SCANS_PER_BLOCK
-    return float(np.clip(factor ** (blocks / (blocks + prior)), *bounds))
-
-
-def _fit_confidence(decoder: Decoder, outputs: Arrays, held_out: HeldOut) -> dict[str, float]:
-    """Temperature scaling against Platt's targets, so that a few right answers do not mean certainty."""
-    known = held_out.truth.label >= 0
-    if not decoder.places.labels.any() or not known.any():
-        return {}
-    chosen = decoder.places.labels[outputs["place"][known]]
-    right = chosen == held_out.truth.label[known]
-    targets = np.where(right, (right.sum() + 1) / (right.sum() + 2), 1 / ((~right).sum() + 2))
-    logarithms = np.log(outputs["label_probabilities"][known] + 1e-12)
+def best_sharpness(probabilities: np.ndarray, chosen: np.ndarray, targets: np.ndarray) -> float:
+    """Temperature scaling: the power of (scans, labels) probabilities that best gives the `chosen` labels' targets."""
+    logarithms = np.log(probabilities + 1e-12)
     logarithms -= logarithms.max(axis=1, keepdims=True)
-    pretrained = "elsewhere" in outputs
-    if pretrained:  # its prior guards against certainty already
-        targets = right.astype(float)
 
     def loss(sharpness: float) -> float:
         powers = np.exp(sharpness * logarithms)
         confidence = (powers[np.arange(len(chosen)), chosen] / powers.sum(axis=1)).clip(1e-4, 1 - 1e-4)
         return -np.mean(targets * np.log(confidence) + (1 - targets) * np.log(1 - confidence))
 
-    sharpness = min(SHARPNESSES.tolist(), key=loss)
-    if pretrained:
-        sharpness = _tempered(sharpness, len(right), SHARPNESS_BOUNDS)
-    return {"sharpness": min(sharpness, 1) if held_out.optimistic or held_out.on_surveyed_points else sharpness}
+    return min(SHARPNESSES.tolist(), key=loss)
 
 
-def _fit_radius(decoder: Decoder, outputs: Arrays, held_out: HeldOut, pretrained: bool) -> dict[str, float]:
-    """Split conformal prediction: scale the answer's own spread until it covers `COVERAGE` of scans."""
-    placed = ~np.isnan(held_out.truth.position_m).any(axis=1)
-    if not decoder.places.located.any() or not placed.any():
-        return {}
-    spread, errors = outputs["radius_m"][placed], held_out.truth.errors_m(outputs["position"])[placed]
-    easy, default = held_out.optimistic or held_out.on_surveyed_points, decoder.uncalibrated(pretrained)
-    offset = default.radius_offset_m
-    if not (pretrained or easy):  # the offset keeps a confident answer from getting no radius at all
-        offset = max(float(np.quantile(spread, 0.5, method="lower")) / 2, decoder.places.spacing_m / 10)
-    scales = errors / (spread + offset)
-    order = scales.argsort()
-    covered = held_out.radius_weights[placed][order].cumsum()
-    scale = max(0.1, float(scales[order[min(len(errors) - 1, (covered < COVERAGE * (covered[-1] + 1)).sum())]]))
-    if pretrained and decoder.anywhere:  # on surveyed points, another visit shows all that there is to see
-        prior = PRIOR_BLOCKS if scale < default.radius_scale else PRIOR_BLOCKS_TO_WIDEN
-        scale = default.radius_scale * _tempered(scale / default.radius_scale, len(errors), RADIUS_BOUNDS, prior)
-    return {"radius_offset_m": offset, "radius_scale": max(scale, default.radius_scale) if easy else scale}
+def tempered(factor: float, scans: int, bounds: tuple[float, float], prior: int = PRIOR_BLOCKS) -> float:
+    """A factor on what pretraining learnt, believed as far as this many scans deserve."""
+    blocks = scans / SCANS_PER_BLOCK
+    return float(np.clip(factor ** (blocks / (blocks + prior)), *bounds))
+
+
+def without_gaps(errors_m: pd.Series, gaps_m: pd.Series) -> pd.Series:
+    """The errors at held-out positions, less what they owe to being held out.
+
+    A held-out point of a grid is a whole step from the next, and a phone is never that far. The gaps' lower
+    quartile is that step, and next to nothing on a walk.
+    """
+    owed_share = GAP_SHARE * gaps_m.quantile(0.25) / (errors_m.mean() + 1e-9)
+    return errors_m * max(LEAST_ERROR_SHARE, 1 - owed_share)
+
+
+def radius_scale(errors_m: pd.Series, radii_m: pd.Series, positions: int) -> float:
+    """Between the usual scale and the one that would hold `COVERAGE` of these errors, made at so many positions.
+
+    One site's folds tell only part of it, since they lack the next phone and the next year.
+    """
+    ratios = (errors_m / radii_m).dropna()
+    if ratios.empty:
+        return USUAL_SCALE
+    belief = MOST_BELIEF * positions / (positions + PRIOR_POSITIONS)
+    return float(USUAL_SCALE ** (1 - belief) * np.clip(ratios.quantile(COVERAGE), *SCALE_BOUNDS) ** belief)

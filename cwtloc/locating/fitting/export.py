@@ -10,12 +10,12 @@ import cwtloc
 from cwtloc.errors import UserError
 from cwtloc.files import atomic_path
 from cwtloc.graphs import Graph
-from cwtloc.locating.fitting.estimate import estimate
 from cwtloc.locating.fitting.fit import Fit
 from cwtloc.locating.inference import model_file
 from cwtloc.locating.inference.familiarity import relied_on
 from cwtloc.locating.inference.metadata import Metadata
 from cwtloc.runtime import Arrays
+from cwtloc.survey.overlap import smallest_hashes
 
 VERIFIED_SCANS = 7
 
@@ -69,11 +69,13 @@ def _metadata(fit: Fit) -> Metadata:
         scans=int((~survey.labels["is_copy"]).sum()),
         familiarity=fit.model.familiarity,
         relied_on=relied_on(survey.heard_of(site.access_points), fit.examples.place_of_scan),
-        estimate=estimate(fit),
+        estimate=fit.held_out.estimate(site.places) if fit.held_out else None,
         bluetooth=survey.bluetooth,
         estimators={name: weight for name, weight in fit.model.fusion.weights.items() if weight},
         skipped=fit.skipped,
         max_age_s=fit.model.max_age_s,
         motion=fit.model.motion,
         reading=survey.reading,
+        walkable=list(survey.walkable),
+        scan_hashes=smallest_hashes(fit.survey, site.access_points),
     )

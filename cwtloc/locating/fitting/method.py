@@ -1,4 +1,4 @@
-"""What a method is made of. `cwtloc.research` fills these in from Hydra's config."""
+"""What a method is made of. `cwtloc.research` fills these in from Hydra's config, and `fit` has its own."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from cwtloc.checks import Seed, Some, checked
+from cwtloc.estimators.matcher import Matcher
 from cwtloc.estimators.protocol import Estimator
 from cwtloc.survey.order import Order
 
@@ -51,6 +52,8 @@ class Method:
         max_age_s: On a walked survey, a reading this much older than its scan's freshest was heard elsewhere.
         track: How its answers are made from a walk's scans: each alone, live, or once the whole walk is known.
         upkeep: For data with later scans: whether to use the unlabelled `recent` ones, or to survey `again`.
+        cross_validation: For the matcher alone, calibrate on folds of the training scans and not on one validation
+            set: on `all` the folds, or on `one` that tests a little of every room.
         refit: After validation has made its choices, fit again on its scans too.
     """
 
@@ -59,7 +62,19 @@ class Method:
     ap_order: Order = "sorted"
     drop_unsettled: bool = False
     max_age_s: PositiveFloat | None = None
+    cross_validation: Literal["all", "one"] | None = None
     refit: bool = False
     track: Literal["scan", "live", "whole_walk"] = "scan"
     upkeep: Literal["none", "recent", "again"] = "none"
     seed: Seed = 0
+
+
+def matcher_method(quick: bool) -> Method:
+    """What `cwtloc fit` uses. A test holds `experiment=matcher` to the same settings."""
+    return Method(
+        {"matcher": Matcher()},
+        Decoding(squares=True),
+        drop_unsettled=True,
+        max_age_s=4,
+        cross_validation="one" if quick else "all",
+    )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cwtloc.locating.inference.motion import Motion, steps_of
+from cwtloc.survey.frame import Frame
 from cwtloc.survey.survey import Survey
 
 LEG_S = 10  # of a walk, over which speed and stride are measured
@@ -26,7 +27,7 @@ def with_velocities(survey: Survey) -> Survey:
     return replace(survey, labels=survey.labels.assign(velocity=found))
 
 
-def learn_motion(survey: Survey, max_age_s: float | None, held_out: Survey, predictions: pd.DataFrame | None) -> Motion:
+def learn_motion(survey: Survey, max_age_s: float | None, predictions: pd.DataFrame | None) -> Motion:
     """From all the training scans, and from the predictions for held-out ones that have their velocities."""
     steps, legs = steps_of(survey), [np.empty((0, 3), complex)]
     for rows, times_s, metres in _walks(survey):
@@ -39,21 +40,20 @@ def learn_motion(survey: Survey, max_age_s: float | None, held_out: Survey, pred
     ages_s = pd.Series(survey.fresh(max_age_s).heard.mean_ages_s()).dropna()
     return Motion(
         pace_m_per_s=np.clip(np.sqrt(np.mean(np.abs(moved_m / took_s) ** 2)), *PACES_M_PER_S),
-        lag_s=_lag_s(held_out, predictions),
+        lag_s=_lag_s(survey.frame(), predictions),
         usual_age_s=ages_s.median() if len(ages_s) else 0,
         **_stride(moved_m[~np.isnan(stepped)], stepped[~np.isnan(stepped)]),
     )
 
 
-def _lag_s(held_out: Survey, predictions: pd.DataFrame | None) -> float:
+def _lag_s(frame: Frame, predictions: pd.DataFrame | None) -> float:
     """How many seconds of their velocity the answers' errors hold."""
-    if predictions is None or "error_m" not in predictions or not held_out.has("velocity"):
+    if predictions is None or not {"error_m", "velocity"} <= set(predictions):
         return 0
-    frame, velocities = held_out.frame(), held_out.labels["velocity"].to_numpy()
-    errors_m = (frame.to_metres(predictions[["x", "y"]].to_numpy(float)) - frame.to_metres(held_out.coordinates())) @ [
-        1,
-        1j,
-    ]
+    answers_m, truths_m = (
+        frame.to_metres(predictions[names].to_numpy(float)) @ [1, 1j] for names in (["x", "y"], ["true_x", "true_y"])
+    )
+    errors_m, velocities = answers_m - truths_m, predictions["velocity"].to_numpy(complex)
     used = (np.abs(errors_m) < WILD_ERROR_M) & ~np.isnan(velocities)
     behind = -np.vdot(velocities[used], errors_m[used]).real / (np.sum(np.abs(velocities[used]) ** 2) + LAG_PRIOR)
     return float(np.clip(behind, 0, MOST_LAG_S))

@@ -82,7 +82,7 @@ class Decoder:
         return {
             "anywhere": self.anywhere,
             "top_k": min(self.top_k or 0, len(places)),
-            "nameless": not places.labels.any(),
+            "nameless": not (places.labels.any() or {"room", "point"} & set(places.fields)),
             "partly_located": bool(places.located.any() and not places.located.all()),
         }
 
@@ -103,8 +103,8 @@ class Decoder:
 
 def _decode(values: Values, anywhere: int, top_k: int, partly_located: int, nameless: int) -> Values:
     probabilities, floors, labels = values["probabilities"], values["floors"], values["labels"]
-    by_floor = probabilities.sum_by(floors, values["floor_count"])
     by_label = probabilities.sum_by(labels, values["label_floors"].size())
+    by_floor = by_label.sum_by(values["label_floors"], values["floor_count"])
     if anywhere:
         floor = by_floor.argmax()
         label = values["label_floors"].equals(floor).where(by_label, -1.0).argmax()

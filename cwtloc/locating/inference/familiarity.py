@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cwtloc.runtime import Arrays
 from cwtloc.survey.places import Places
@@ -33,6 +34,7 @@ class Familiarity:
         fewest_known: A scan must hear this many of the survey's APs,
         few_known: and this many if most of what it hears is new,
         max_distance: and its `distance` from the survey must be at most this.
+        least_confidence: A model of one room answers "here or elsewhere", so below this the scan is unknown.
         usual_counts: How many APs a scan hears at each place. Models of format 1 have none.
         own_routers: The columns of the APs that were strong somewhere.
     """
@@ -42,10 +44,11 @@ class Familiarity:
     max_distance: float
     usual_counts: list[float] = field(default_factory=list)
     own_routers: list[int] = field(default_factory=list)
+    least_confidence: float = 0.0
 
     @classmethod
-    def of(cls, heard: Readings, place_of_scan: np.ndarray, held_out: Arrays | None, doubts: bool) -> Self:
-        """From the training scans' readings and places, and the outputs for held-out scans.
+    def of(cls, heard: Readings, place_of_scan: np.ndarray, distances: ArrayLike | None, doubts: bool) -> Self:
+        """From the training scans' readings and places, and the `distance` of held-out scans.
 
         Args:
             doubts: The model knows how little one or two readings tell, so it may answer from them.
@@ -55,9 +58,17 @@ class Familiarity:
         counts = counts[counts > 0]
         fewest = int(np.clip(math.ceil(np.percentile(counts, 5) / 2), 1, ENOUGH_READINGS))
         few = max(fewest, math.ceil(USUAL_SHARE * np.percentile(counts, 10 if doubts else 50)), 2)
-        usual = float(np.percentile(held_out["distance"], 95)) if held_out and "distance" in held_out else 0.0
+        usual = 0.0 if distances is None else float(np.percentile(np.asarray(distances), 95))
         farthest = max(LEAST_STRANGE_DISTANCE, (1 + usual) / 2)
-        return cls(1 if doubts else fewest, few, farthest, usual_counts.round(1).tolist(), own_routers.tolist())
+        least_confidence = 0.0 if place_of_scan.any() else 0.5
+        return cls(
+            1 if doubts else fewest,
+            few,
+            farthest,
+            usual_counts.round(1).tolist(),
+            own_routers.tolist(),
+            least_confidence,
+        )
 
     def judge(self, outputs: Arrays, rssi: np.ndarray, counts: np.ndarray) -> Arrays:
         """The model's outputs for `rssi`, with `ok`, and the numbers of `known` and `new` APs.
@@ -69,11 +80,8 @@ class Familiarity:
         known = heard.sum(axis=1)
         new = counts - known
         enough = (known >= self.fewest_known) & ((known >= self.few_known) | (known >= new))
-        outputs = outputs | {
-            "ok": enough & (outputs.get("distance", 0) <= self.max_distance),
-            "known": known,
-            "new": new,
-        }
+        alike = (outputs.get("distance", 0) <= self.max_distance) & (outputs["confidence"] >= self.least_confidence)
+        outputs = outputs | {"ok": enough & alike, "known": known, "new": new}
         if not self.usual_counts or not new.any():
             return outputs
         missing = 1 - known / np.maximum([self.usual_counts[place] for place in outputs["place"]], 1)

@@ -13,16 +13,15 @@ from cwtloc.errors import UserError
 from cwtloc.files import atomic_path
 from cwtloc.locating.inference.familiarity import Losses, losses
 from cwtloc.locating.inference.model_file import INPUT, ModelFile, check_destination, open_model
-from cwtloc.runtime import Arrays, joined
+from cwtloc.runtime import Arrays, in_threads, joined
 from cwtloc.survey.identifiers import canonical_identifier
 from cwtloc.survey.places import ANSWER_OUTPUTS, NAMES
-from cwtloc.survey.readings import Readings
 from cwtloc.survey.scan import clean_readings, fresh_readings
 from cwtloc.survey.survey import Survey
 from cwtloc.text import counted, listed
 
-SCANS_PER_BATCH, SMALL_SITE_BATCH = 4, 16  # working memory grows with the batch and the site
-SMALL_SITE_CELLS = 50_000  # places × APs
+SCANS_PER_PASS = 8  # the quickest on small and large sites, since more overflow a processor's cache
+SCANS_PER_BATCH = 64  # for one thread at a time
 ANOTHER_SITE_SHARE = 0.5
 
 
@@ -148,21 +147,28 @@ class Locator:
         self, scans: Sequence[Mapping[str, float]], ages_s: Sequence[Mapping[str, float] | None] | None = None
     ) -> list[Fix]:
         """What `locate` gives for each scan, with less overhead for each."""
+        if len(scans) > SCANS_PER_BATCH:  # so that the table below stays small
+            middle, ages_s = len(scans) // 2, ages_s or [None] * len(scans)
+            return self.locate_each(scans[:middle], ages_s[:middle]) + self.locate_each(scans[middle:], ages_s[middle:])
         cleaned = [
             fresh_readings(clean_readings(scan), ages, self.metadata.max_age_s)
             for scan, ages in zip(scans, ages_s or [None] * len(scans), strict=True)
         ]
-        known = [
-            sorted((self._columns[name], dbm) for name, dbm in each.items() if name in self._columns)
-            for each in cleaned
-        ]
-        columns, dbm = np.array([pair for each in known for pair in each], np.float32).reshape(-1, 2).T
-        heard = Readings(np.cumsum([0, *map(len, known)]), columns, dbm, len(self._columns))
-        return list(self._fixes(heard, np.array([len(each) for each in cleaned])))
+        rssi = np.full((len(cleaned), len(self._columns)), np.nan, np.float32)
+        for row, readings in zip(rssi, cleaned, strict=True):
+            known = {self._columns[name]: dbm for name, dbm in readings.items() if name in self._columns}
+            row[list(known)] = list(known.values())
+        outputs = self._run(rssi, np.array([len(each) for each in cleaned])) if cleaned else {}
+        return [self.fix_of({name: values[row] for name, values in outputs.items()}) for row in range(len(cleaned))]
 
     def batches(self, survey: Survey) -> Iterator[Arrays]:
         """The model file's outputs for a survey's scans, a few at a time."""
-        return self._batches(*self._heard(survey))
+        if not isinstance(survey, Survey):
+            raise UserError("This takes a Survey: make one with cwtloc.read(scans, model=locator).")
+        survey = survey.fresh(self.metadata.max_age_s)
+        heard, counts = survey.heard_of(self.access_points), survey.heard.counts()
+        parts = (slice(start, start + SCANS_PER_BATCH) for start in range(0, len(heard), SCANS_PER_BATCH))
+        return in_threads(lambda rows: self._run(heard.take(rows).dense(), counts[rows]), parts)
 
     def locate_all(self, survey: Survey) -> Located:
         """Locate every scan of a survey, matching APs by identifier."""
@@ -182,27 +188,12 @@ class Locator:
         """The room, point, floor and building behind an entry of `Fix.label_probabilities`."""
         return self._names[self._place_of_label[label]]
 
-    def _heard(self, survey: Survey) -> tuple[Readings, np.ndarray]:
-        if not isinstance(survey, Survey):
-            raise UserError("This takes a Survey: make one with cwtloc.read(scans, model=locator).")
-        survey = survey.fresh(self.metadata.max_age_s)
-        return survey.heard_of(self.access_points), survey.heard.counts()
-
-    def _batches(self, heard: Readings, counts: np.ndarray) -> Iterator[Arrays]:
+    def _run(self, rssi: np.ndarray, counts: np.ndarray) -> Arrays:
         """The one path to an answer. `counts` is (scans,) how many APs each heard, new ones included."""
-        size = SMALL_SITE_BATCH if len(self.places) * heard.width <= SMALL_SITE_CELLS else SCANS_PER_BATCH
-        for start in range(0, len(heard), size):
-            rows = slice(start, start + size)
-            rssi = heard.take(rows).dense()
-            outputs = dict(zip(self._outputs, self._session.run(None, {INPUT: rssi}), strict=True))
-            yield self.metadata.familiarity.judge(outputs, rssi, counts[rows])
-
-    def _fixes(self, heard: Readings, counts: np.ndarray) -> Iterator[Fix]:
-        for outputs in self._batches(heard, counts):
-            yield from (
-                self.fix_of({name: values[row] for name, values in outputs.items()})
-                for row in range(len(outputs["ok"]))
-            )
+        starts = range(0, len(rssi), SCANS_PER_PASS)
+        passes = [self._session.run(None, {INPUT: rssi[start : start + SCANS_PER_PASS]}) for start in starts]
+        outputs = dict(zip(self._outputs, map(np.concatenate, zip(*passes, strict=True)), strict=True))
+        return self.metadata.familiarity.judge(outputs, rssi, counts)
 
     def fix_of(self, outputs: Arrays) -> Fix:
         """From one scan's row of each output."""

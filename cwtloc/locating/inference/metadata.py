@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from cwtloc.locating.inference.familiarity import Familiarity
 from cwtloc.locating.inference.motion import Motion
+from cwtloc.survey.walkable import Walkable
 
 
 class Confusion(BaseModel, frozen=True):
@@ -15,10 +16,21 @@ class Confusion(BaseModel, frozen=True):
     share: float
 
 
+class RoomScore(BaseModel, frozen=True):
+    """`recall` is the share of its scans that were right, and `taken_for` has the shares of the others."""
+
+    room: str
+    scans: int = 0
+    recall: float | None = None
+    taken_for: dict[str, float] = {}
+
+
 class Estimate(BaseModel, frozen=True):
     """How the model did on held-out training scans. `how` says how they were chosen.
 
     Attributes:
+        intervals: 95% intervals of some `metrics`.
+        rough: It rests on one fold, as `--quick`'s does.
         untested: Rooms, or else floors, that none of those scans was in.
         on_surveyed_points: They stood where training scans stood, which flatters a position's error.
     """
@@ -31,6 +43,9 @@ class Estimate(BaseModel, frozen=True):
     confusions: list[Confusion]
     untested: list[str] = []
     on_surveyed_points: bool = False
+    intervals: dict[str, tuple[float, float]] = {}
+    rooms: list[RoomScore] = []
+    rough: bool = False
 
 
 class Metadata(BaseModel, frozen=True):
@@ -54,3 +69,5 @@ class Metadata(BaseModel, frozen=True):
     max_age_s: float | None = None
     motion: Motion = Motion()
     reading: dict[str, Any] = {}
+    walkable: list[Walkable] = []
+    scan_hashes: list[int] = []

@@ -14,6 +14,7 @@ class Changes:
     Attributes:
         moved: Each with where it was strongest and where it is now.
         waiting: New, and left out until scans come from all around them.
+        unneeded: New, and left out because the survey has lost nothing that they could make up for.
     """
 
     source: str
@@ -23,6 +24,7 @@ class Changes:
     learnt: list[str] = field(default_factory=list)
     moved: list[str] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)
+    unneeded: list[str] = field(default_factory=list)
     hotspots: list[str] = field(default_factory=list)
     to_survey: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
@@ -33,6 +35,7 @@ class Changes:
             ("Learnt {}", self.learnt),
             ("Left out {} that came and went, or travelled along, like a hotspot", self.hotspots),
             ("Left out {} until scans come from all around", self.waiting),
+            ("Left out {} as new and not needed", self.unneeded),
         )
         lines = [*self.remarks, *(f"Moved: {each}." for each in self.moved)]
         lines += [

@@ -10,7 +10,6 @@ from cwtloc.locating.upkeep.matching import Matches, squared_distances
 from cwtloc.survey.readings import Readings
 
 TOLERANCE = 1.5  # the old AP may predict the new one this much worse than the recent scans themselves do
-SIBLING_TOLERANCE = 1.3
 MOST_OFFSET_DB = 8
 
 
@@ -26,8 +25,8 @@ class Replacement:
 def find_replacements(
     recent: csr_array, matches: Matches, new: np.ndarray, silent: np.ndarray, steady: np.ndarray
 ) -> list[Replacement]:
-    """A new AP may replace a silent one, or be another network of a steady one. Masks are (access_points,)."""
-    columns, olds = np.flatnonzero(new), np.flatnonzero(silent | steady)
+    """Each new AP may replace one silent AP. Masks are (access_points,)."""
+    columns, olds = np.flatnonzero(new), np.flatnonzero(silent)
     if not len(columns) or not len(olds):
         return []
     heard, squares = recent[:, columns].toarray(), squared_distances(recent, recent, steady)
@@ -46,16 +45,10 @@ def find_replacements(
         + offsets**2 * (shares * shares).sum(axis=0)
     )
     ratios = errors / (own_errors[:, None] + 1e-9)
-    # A silent AP has one replacement at most, and comes first.
-    chosen, limits = ratios.argmin(axis=1), np.full(len(columns), SIBLING_TOLERANCE)
-    candidates = np.flatnonzero(silent[olds])
-    for row, old in zip(*linear_sum_assignment(np.minimum(ratios[:, candidates], TOLERANCE)), strict=True):
-        if ratios[row, candidates[old]] < TOLERANCE:
-            chosen[row], limits[row] = candidates[old], TOLERANCE
     return [
         Replacement(columns[row], olds[old], offsets[row, old])
-        for row, old in enumerate(chosen)
-        if ratios[row, old] < limits[row]
+        for row, old in zip(*linear_sum_assignment(np.minimum(ratios, TOLERANCE)), strict=True)
+        if ratios[row, old] < TOLERANCE
     ]
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from cwtloc.locating.upkeep.imputation import with_imputed_readings
 from cwtloc.locating.upkeep.matching import FLOOR_DBM, squared_distances, strengths
 from cwtloc.locating.upkeep.moved import SAME_PATTERN, SILENT_DB, TELLING_DB, box_of
+from cwtloc.survey.health import STRONG_DBM
 from cwtloc.survey.survey import Survey, group_numbers
 from cwtloc.text import counted, listed
 
@@ -17,6 +18,32 @@ COMMON_SHARE = 0.25  # of the older areas must be surveyed again
 MOVED_DB, TIMES_USUAL = 12.0, 3.0
 MOST_BREAKS = 6
 NEIGHBOURS = 3
+
+
+def settled(survey: Survey, seed: int) -> tuple[Survey, list[str]]:
+    """Without what its own visits show to be out of date; and what was done."""
+    survey, lines = newer_wins(survey, seed)
+    if len(hotspots := _hotspots(survey)):
+        names = [survey.access_points[column] for column in hotspots]
+        survey = replace(survey, heard=survey.heard.keep(~np.isin(survey.heard.columns, hotspots)))
+        lines.append(
+            f"Left out {counted(len(names), 'access point')} heard strongly on one visit to a room, and never on the "
+            f"others or elsewhere, like a hotspot: {listed(names, len(names))}."
+        )
+    return survey, lines
+
+
+def _hotspots(survey: Survey) -> np.ndarray:
+    """The columns of APs that only one visit to one room heard, strongly, though that device came at other times."""
+    if not survey.has("room") or not len(survey.heard.dbm):
+        return np.empty(0, int)
+    rooms = survey.groups("building", "floor", "room", "device")
+    stays = group_numbers(pd.DataFrame({"room": rooms, "visit": survey.visits()}), ["room", "visit"])
+    heard, others = survey.heard, np.zeros(stays.max() + 1)
+    others[stays] = np.bincount(rooms)[rooms] - np.bincount(stays)[stays]
+    strong = heard.totals(stays, (heard.dbm >= STRONG_DBM).astype(np.int32))[others >= FEWEST_SCANS]
+    is_strong = (strong >= FEWEST_SCANS).sum(axis=0) > 0
+    return np.flatnonzero(is_strong & ((heard.totals(stays) > 0).sum(axis=0) == 1))
 
 
 def newer_wins(survey: Survey, seed: int = 0) -> tuple[Survey, list[str]]:
@@ -76,13 +103,11 @@ def _moved(survey: Survey, areas: np.ndarray, is_newer: np.ndarray) -> np.ndarra
     table = pd.DataFrame({"area": counts.row // 2, "side": counts.row % 2, "ap": counts.col, "db": means})[
         common[counts.row // 2]
     ]
-    sides = table.pivot_table("db", ["ap", "area"], "side").reindex(columns=[0, 1])
+    sides = table.set_index(["ap", "area", "side"])["db"].unstack().reindex(columns=[0, 1])
     sides[1] -= (sides[1] - sides[0]).median()  # another phone
     sides = sides.fillna(SILENT_DB)
-    by_ap = sides[sides.max(axis="columns") >= TELLING_DB].groupby("ap")
-    differences_db = by_ap.apply(lambda own: np.sqrt(np.mean((own[1] - own[0]) ** 2))).reindex(by_ap.size().index)
-    if by_ap.ngroups == 0:
-        return np.empty(0, int)
+    telling = sides[sides.max(axis="columns") >= TELLING_DB]
+    by_ap, differences_db = telling.groupby("ap"), ((telling[1] - telling[0]) ** 2).groupby("ap").mean() ** 0.5
     suspects = (by_ap.max() >= TELLING_DB + 10).all(axis="columns") & (by_ap.size() >= min(3, common.sum()))
     suspects &= differences_db >= max(MOVED_DB, TIMES_USUAL * differences_db.quantile(0.25))
     with np.errstate(all="ignore"):

@@ -9,11 +9,12 @@ import numpy as np
 
 from cwtloc.errors import UserError
 from cwtloc.estimators.protocol import Estimator
+from cwtloc.holdout.fit import require_exportable
+from cwtloc.holdout.sides import TrainingSide, hold_out_test, hold_out_validation
 from cwtloc.install import require_training
-from cwtloc.locating.fitting.fit import require_exportable
-from cwtloc.locating.fitting.holdout import TrainingSide, hold_out_test, hold_out_validation, task_scans
+from cwtloc.locating.fitting.examples import task_scans
 from cwtloc.locating.fitting.method import Decoding, Method
-from cwtloc.locating.upkeep.current import for_run
+from cwtloc.locating.upkeep.runs import for_run
 from cwtloc.research.config.effect import model_kind
 from cwtloc.research.config.settings import Settings, create, settings_of
 from cwtloc.survey.density import sparser
@@ -21,7 +22,7 @@ from cwtloc.survey.splits import Holdout, SplitRule
 from cwtloc.survey.survey import Survey
 from cwtloc.survey.tasks import choose_task
 
-_METHOD_SETTINGS = ("ap_order", "drop_unsettled", "refit", "seed", "max_age_s", "track", "upkeep")
+_METHOD_SETTINGS = ("ap_order", "drop_unsettled", "cross_validation", "refit", "seed", "max_age_s", "track", "upkeep")
 
 
 @dataclass(frozen=True, eq=False)

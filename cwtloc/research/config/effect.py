@@ -14,12 +14,23 @@ from cwtloc.survey.survey import Survey
 
 _MODEL = ("normalise", "features", "wavelet", "augment")
 _TARGETS = ("decode.softness", "decode.least_softness_m", "decode.distance_weight")
+_ONE_VALIDATION_SET = ("refit", "decode.smoothings", "decode.max_validation_scans")
 _NETWORK = ("training", "trainer", "optimizer", "scheduler", "callbacks", "compile", "ckpt_path", "network_pays")
 # The settings that no class checks, because cwtloc reads them one by one.
 _KNOWN = {
     "": {
         *("data", "task", "split", "model", "vote", "matcher", "estimators", "decode", *_MODEL, *_NETWORK),
-        *("seed", "ap_order", "drop_unsettled", "headroom_db", "max_age_s", "refit", "track", "upkeep"),
+        *(
+            "seed",
+            "ap_order",
+            "drop_unsettled",
+            "headroom_db",
+            "max_age_s",
+            "cross_validation",
+            "refit",
+            "track",
+            "upkeep",
+        ),
         *(
             "keep_points",
             "keep_scans",
@@ -68,10 +79,12 @@ def _unused_by_method(settings: Settings) -> Reasons:
         yield ["wavelet"], "this feature has no wavelet"
     if kind and features.get("rows") is not None:
         yield ["features.octaves"], "features.rows takes its place"
-    if (
-        sum(bool(settings.get(group)) for group in ("model", "vote", "matcher")) + len(settings.get("estimators") or {})
-        < 2
-    ):
+    others = sum(bool(settings.get(group)) for group in ("model", "vote")) + len(settings.get("estimators") or {})
+    if others:
+        yield ["cross_validation"], "only the matcher alone is cross-validated"
+    elif settings.get("cross_validation"):
+        yield _ONE_VALIDATION_SET, "this method is cross-validated; cross_validation=null gives it one validation set"
+    if others + bool(settings.get("matcher")) < 2:
         yield ["decode.means", "matcher.shares", "vote.weights", "network_pays"], "there is only one estimator"
     if kind != "network":
         yield (*_NETWORK, *_TARGETS), "this method trains no network"
@@ -101,6 +114,7 @@ def unused_on_data(settings: Settings, survey: Survey, task: str) -> dict[str, s
         "the test scans are fixed": ["split.test_share"]
         * (split["name"] == "folds" or (official and bool(parts & {"test", "held_out"}))),
         "the validation scans are fixed": ["split.validation_share"] * (official and "validation" in parts),
+        "this method is cross-validated": ["split.validation_share"] * bool(settings.get("cross_validation")),
         "the split has no folds": ["split.fold", "split.folds"] * (split["name"] != "folds"),
         "the task is named": ["task.prefer"] * (settings["task"]["name"] != "auto"),
     }

@@ -11,7 +11,7 @@ import pandas as pd
 
 from cwtloc.errors import UserError
 from cwtloc.files import atomic_path, csv_text
-from cwtloc.locating.fitting.holdout import task_scans
+from cwtloc.locating.fitting.examples import task_scans
 from cwtloc.research.runs.identity import digest
 from cwtloc.survey.splits import Holdout, SplitRule
 from cwtloc.survey.survey import Survey

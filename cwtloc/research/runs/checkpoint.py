@@ -10,7 +10,7 @@ import torch
 from cwtloc.errors import UserError
 from cwtloc.estimators.protocol import Site
 from cwtloc.files import atomic_path
-from cwtloc.locating.fitting.fit import make_decoder
+from cwtloc.locating.fitting.examples import make_decoder
 from cwtloc.locating.fitting.fusion import Fusion
 from cwtloc.locating.fitting.method import Method
 from cwtloc.locating.fitting.model import Model

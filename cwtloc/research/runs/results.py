@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cwtloc.holdout.sides import TrainingSide, thinned
 from cwtloc.locating.evaluation.predictions import prediction_table
 from cwtloc.locating.evaluation.scores import headline_scores
 from cwtloc.locating.fitting.export import export_model
 from cwtloc.locating.fitting.fit import Fit
-from cwtloc.locating.fitting.holdout import thinned
 from cwtloc.locating.fitting.method import Method
 from cwtloc.locating.fitting.model import Model
 from cwtloc.research.config.build import Experiment, make_augment, make_method
@@ -30,15 +30,15 @@ TRIFLING_SHARE = 0.05  # of training scans wrong
 
 
 def record_results(
-    fitted: Fit, method: Method, experiment: Experiment, test: Survey, holdout: Holdout, folder: RunFolder
+    fitted: Fit,
+    method: Method,
+    experiment: Experiment,
+    side: TrainingSide,
+    test: Survey,
+    holdout: Holdout,
+    folder: RunFolder,
 ) -> record.Run:
-    settings, survey, task, model, side = (
-        experiment.settings,
-        experiment.survey,
-        experiment.task,
-        fitted.model,
-        fitted.side,
-    )
+    settings, survey, task, model = experiment.settings, experiment.survey, experiment.task, fitted.model
     started = time.perf_counter()
     answers = model.answers(test, method.track)
     budget = _budget(fitted, (time.perf_counter() - started) / len(test))
@@ -48,9 +48,9 @@ def record_results(
         holdout = replace(holdout, how=f"{holdout.how}, which the matcher's pretraining saw", optimistic=True)
     metrics = {
         "n_train": side.recorded_scans,
-        "n_validation": int((~side.validation.labels["is_copy"]).sum()) if len(side.validation) else 0,
+        "n_validation": _validation_scans(fitted, method, side),
         **metrics_on_test(survey, experiment.rule, holdout, predictions),
-        **_metrics("val", fitted.validation, task),
+        **_metrics("val", fitted.held_out.weighted() if fitted.held_out else None, task),
         **_metrics("train", _training_predictions(fitted), task),
     }
     efforts = [each.effort for each in model.estimators.values()]
@@ -77,6 +77,14 @@ def record_results(
         finished=time.time(),
     )
     return folder.finish(facts)
+
+
+def _validation_scans(fitted: Fit, method: Method, side: TrainingSide) -> int:
+    if fitted.held_out is None:
+        return 0
+    return (
+        len(fitted.held_out.predictions) if method.cross_validation else int((~side.validation.labels["is_copy"]).sum())
+    )
 
 
 def _budget(fitted: Fit, seconds_per_scan: float) -> record.Budget:

@@ -39,7 +39,7 @@ def import_model(storage: Storage, family: str, path: Path) -> str:
         if model is None:
             # Saving also mends a damaged copy, since a file is named by its content.
             file = save(storage.models, locator)
-            new = models.ModelRow(0, family, file, time.time(), models.BROUGHT, followed=True, summary=summary(locator))
+            new = models.ModelRow(0, family, file, time.time(), models.BROUGHT, summary=summary(locator))
             model = next((each for each in kept if each.file == file), None) or models.add(connection, new)
         if stored.brought_model == digest and is_sound:
             if stored.serving == model.id:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from cwtloc.server.storage import families, rows
 from cwtloc.server.storage.rows import column, compact
 
-BROUGHT, OWNER, SCANNER, NETWORK, UPKEEP = "brought", "owner", "scanner", "network", "upkeep"
+BROUGHT, OWNER, SCANNER, UPKEEP = "brought", "owner", "scanner", "upkeep"
+NETWORK = "network"  # only in a database that 0.2.0 wrote
 MOST_KEPT, NEWEST_KEPT = 30, 5
 Changed = dict[int, dict[str, float | None]]  # by scan, the readings that upkeep has changed or taken away
 
@@ -24,16 +25,18 @@ class ModelRow(NamedTuple):
     made: float
     cause: str
     waiting: str | None = None
-    followed: bool = False
     last_scan: int = 0
     upkeep: int | None = None
     summary: str = ""
     coverage: str = "[]"
 
 
+_COLUMNS = ", ".join(ModelRow._fields)
+
+
 def of_family(connection: sqlite3.Connection, family: str) -> list[ModelRow]:
     """The newest first."""
-    query = "SELECT * FROM models WHERE family = ? ORDER BY id DESC"
+    query = f"SELECT {_COLUMNS} FROM models WHERE family = ? ORDER BY id DESC"
     return [ModelRow(*row) for row in connection.execute(query, (family,))]
 
 
@@ -46,7 +49,7 @@ def add(connection: sqlite3.Connection, model: ModelRow) -> ModelRow:
     families.add(connection, model.family)
     if model.waiting:
         stop_waiting(connection, model.family, model.cause)
-    statement = f"INSERT INTO models VALUES (NULL{', ?' * (len(model) - 1)})"
+    statement = f"INSERT INTO models ({_COLUMNS}) VALUES (NULL{', ?' * (len(model) - 1)})"
     return model._replace(id=connection.execute(statement, model[1:]).lastrowid or 0)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from cwtloc.locating.evaluation.scores import describe
+from cwtloc.locating.evaluation.scores import described
 from cwtloc.locating.inference.locator import Locator
 from cwtloc.server.live.families import Family
 from cwtloc.server.storage import edits, families, models, plans, scans, summary
@@ -204,7 +204,7 @@ def _rooms(stretches: list[dict[str, Any]], locator: Locator | None) -> list[Roo
     rooms = {}
     for key, parts in own.items():
         days = count_days([(part["from_ms"] / 1000, part["to_ms"] / 1000) for part in parts])
-        need = room_need(sum(part["fresh"] for part in parts), days)
+        need = room_need(sum(part["scans"] for part in parts), sum(part["fresh"] for part in parts), days)
         rooms[key] = Room(
             building=key[0], floor=key[1], room=key[2], scans=sum(part["scans"] for part in parts), need=need
         )
@@ -214,7 +214,9 @@ def _rooms(stretches: list[dict[str, Any]], locator: Locator | None) -> list[Roo
         for building, floor, name in table.astype(object).fillna("").drop_duplicates().to_numpy():
             key = building, floor, name.lower()
             room = rooms.setdefault(key, Room(building=building, floor=floor, room=name.lower()))
-            spellings = (f"{building}/{floor}/{name}", f"{floor}/{name}", f"{building}/{name}", name)
+            in_full = place_name({"building": building or None, "floor": floor or None, "room": name})
+            # Models of 0.2.0 joined the names with slashes.
+            spellings = (in_full, f"{building}/{floor}/{name}", f"{floor}/{name}", f"{building}/{name}", name)
             room.right, room.answered = next((recall[each] for each in spellings if each in recall), None), True
     return sorted(rooms.values(), key=lambda room: (room.building, room.floor, room.room or ""))
 
@@ -223,7 +225,7 @@ def _accuracy(locator: Locator) -> Iterator[str]:
     if not (estimate := locator.metadata.estimate):
         yield "Too few scans to estimate its accuracy."
         return
-    yield from (f"{line[:16].strip()}: {line[16:]}" for line in describe(estimate.metrics))
+    yield from (f"{title}: {text}" for title, text in described(estimate.metrics, estimate.intervals).items())
     for cell in estimate.confusions[:5]:
         yield f"{cell.true} is taken for {cell.predicted} in {cell.share:.0%} of its scans."
     if estimate.untested:

@@ -12,12 +12,14 @@ import pandas as pd
 from cwtloc import api
 from cwtloc.errors import UserError
 from cwtloc.locating.evaluation.predictions import prediction_table
+from cwtloc.locating.fitting.export import model_file_of
+from cwtloc.locating.fitting.procedure import Procedure
 from cwtloc.locating.inference.locator import Locator
 from cwtloc.locating.upkeep.batch import FEWEST_SCANS
 from cwtloc.locating.upkeep.recent import keep_up
 from cwtloc.server.storage import history, models, scans
 from cwtloc.server.storage.database import snapshot
-from cwtloc.server.storage.models import BROUGHT, NETWORK, OWNER, SCANNER, UPKEEP, ModelRow
+from cwtloc.server.storage.models import BROUGHT, OWNER, SCANNER, UPKEEP, ModelRow
 from cwtloc.server.storage.rows import HARMLESS, HISTORY, MODELS, SURVEY, UNJUDGED, compact
 from cwtloc.server.surveying.learning import judging, stored_survey
 from cwtloc.server.surveying.learning.coverage import coverage
@@ -126,20 +128,16 @@ def _kept_up(job: Job, serving: Locator) -> Result:
 
 
 def _candidate(job: Job, before: Survey, survey: Survey, serving: Locator | None) -> Result:
-    fitted, locator = api.fit_and_open(survey, quick=job.cause != NETWORK)
-    if job.cause == NETWORK and "model" not in locator.metadata.estimators:
-        return Result()
+    fitted = Procedure.plain(quick=False).run(survey)
+    locator = Locator(model_file_of(fitted))
     losses, harm = list[str](), list[str]()
     if serving and job.serving and (job.cause != OWNER or job.serving.cause == BROUGHT):
         losses += judging.lost_places(serving, locator)
         if job.serving.cause == BROUGHT and len(survey) < serving.metadata.scans:
             losses.append(f"learnt from {counted(len(survey), 'scan')}, against {serving.metadata.scans:,}")
-        if job.cause == NETWORK:
-            matcher = api.fit_and_open(survey, quick=True)[0].validation
-            if matcher is not None and fitted.validation is not None:
-                losses += judging.lost_accuracy(matcher, fitted.validation)
-        elif job.cause != OWNER and not losses:
+        if job.cause != OWNER and not losses:
             harm += _lost_accuracy(before, survey, serving if job.serving.cause == BROUGHT else None)
+    held_out = fitted.held_out.predictions if fitted.held_out else None
     model = ModelRow(
         0,
         job.family,
@@ -147,11 +145,10 @@ def _candidate(job: Job, before: Survey, survey: Survey, serving: Locator | None
         0,
         job.cause,
         waiting=f"It {'; it '.join(losses + harm)}." if losses or harm else None,
-        followed=job.cause == NETWORK,
         last_scan=int(survey.labels["id"].max()) if job.cause == SCANNER else 0,
         upkeep=job.upkeep,
         summary=summary(locator),
-        coverage=compact([each.model_dump() for each in coverage(survey, fitted.validation, job.terms)]),
+        coverage=compact([each.model_dump() for each in coverage(survey, held_out, job.terms)]),
     )
     trusts = survey.labels.groupby("stretch")["trust"].min()
     return Result(model, is_harmful=bool(harm), is_known_harm=bool(harm) and UNJUDGED not in set(trusts))

@@ -1,4 +1,4 @@
-"""When to train: the matcher at once, and the network and upkeep in the background."""
+"""When to train: the matcher at once, and upkeep in the background."""
 
 import asyncio
 import logging
@@ -6,12 +6,11 @@ import time
 from contextlib import suppress
 
 from cwtloc.errors import UserError
-from cwtloc.install import has_training
 from cwtloc.server.live.families import Family
 from cwtloc.server.live.state import Live
 from cwtloc.server.settings import Refusal
 from cwtloc.server.storage import families, history, models, scans
-from cwtloc.server.storage.models import BROUGHT, NETWORK, OWNER, SCANNER, UPKEEP
+from cwtloc.server.storage.models import BROUGHT, OWNER, SCANNER, UPKEEP
 from cwtloc.server.storage.rows import UNJUDGED
 from cwtloc.server.surveying.learning import jobs
 from cwtloc.server.surveying.learning.idle import IdleCheck
@@ -21,7 +20,7 @@ from cwtloc.server.surveying.learning.versions import Versions
 GATHER_S = 0.2  # so that one training covers a burst
 RETRY_S = 60.0
 IDLE_S = 600.0  # then the matcher's process gives its memory back
-NETWORK_QUIET_S, UPKEEP_QUIET_S = 30.0, 10.0  # since the last change to any survey
+UPKEEP_QUIET_S = 10.0  # since the last change to any survey
 UPKEEP_SAMPLES, UPKEEP_INTERVAL_S = 60, 30.0
 log = logging.getLogger(__name__)
 
@@ -34,7 +33,7 @@ class Learner:
         self._quick, self._slow, self._turn = Trainer(niceness=5), Trainer(niceness=LOWEST), asyncio.Lock()
         self._background: asyncio.Task[None] | None = None
         self._idle = IdleCheck()
-        self._background_family, self._changed_at, self._has_torch = "", time.monotonic(), has_training()
+        self._background_family, self._changed_at = "", time.monotonic()
         self._failed_at: dict[str, float] = {}
         self._kept_up_at: dict[str, float] = {}
         self.busy: dict[str, str] = {}
@@ -144,32 +143,20 @@ class Learner:
     def _start_background(self) -> None:
         now = time.monotonic()
         for family in self._live.families.values():
-            if not (model := family.model) or self._turn.locked():
-                continue
             is_rested = now - self._kept_up_at.get(family.name, -UPKEEP_INTERVAL_S) >= UPKEEP_INTERVAL_S
-            if family.new_samples >= UPKEEP_SAMPLES and is_rested and now - self._changed_at > UPKEEP_QUIET_S:
-                cause, family.new_samples, self._kept_up_at[family.name] = UPKEEP, 0, now
-            elif self._has_torch and not model.followed and now - self._changed_at > NETWORK_QUIET_S:
-                cause = NETWORK
-            else:
-                continue
-            self._background_family = family.name
-            self._background = asyncio.create_task(self._in_background(family, cause))
-            return
+            is_quiet = now - self._changed_at > UPKEEP_QUIET_S and not self._turn.locked()
+            if family.model and family.new_samples >= UPKEEP_SAMPLES and is_rested and is_quiet:
+                family.new_samples, self._kept_up_at[family.name], self._background_family = 0, now, family.name
+                self._background = asyncio.create_task(self._keep_up(family))
+                return
 
-    async def _in_background(self, family: Family, cause: str) -> None:
-        model = family.model
+    async def _keep_up(self, family: Family) -> None:
         try:
-            await self._make(family, cause, self._slow)
+            await self._make(family, UPKEEP, self._slow)
         except (UserError, Refusal, TrainerError) as error:
-            log.warning("The family %r goes on without %s. %s", family.name, cause, error)
+            log.warning("The family %r goes on without upkeep. %s", family.name, error)
         finally:
             self._slow.stop()
-        if cause == NETWORK and model:
-            if family.model is model:
-                family.model = model._replace(followed=True)
-            with suppress(Refusal):
-                await self._survey.write(models.update, model.id, followed=True)
 
     async def _stop_background(self) -> None:
         if self._background:

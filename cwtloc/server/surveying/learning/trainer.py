@@ -14,8 +14,6 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
-from tqdm import tqdm
-
 from cwtloc.errors import UserError
 
 T = TypeVar("T")
@@ -85,7 +83,6 @@ def _work(pipe: Connection) -> None:
     threading.Thread(target=_end_with_server, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) - 1)))  # a core stays free for answering
-    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed process would leave behind
     for stream in (1, 2):  # a fit's notes are not for the server's log
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     with suppress(EOFError):

@@ -116,7 +116,7 @@ class Versions:
                 families.note_change(connection, family.name, True)
 
         await self._survey.write(store)
-        await self._swap(family, model._replace(waiting=None, followed=model.followed or not is_new), locator)
+        await self._swap(family, model._replace(waiting=None), locator)
         self._live.note_change(family)
 
     async def decline(self, family: Family, number: int) -> None:

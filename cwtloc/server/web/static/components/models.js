@@ -16,7 +16,7 @@ const CAUSES = {
   upkeep: "after access points changed",
 };
 const BRIEF_S = 60;
-const TRAINING = { network: "Training the network in the background…", upkeep: "Looking for changed access points…" };
+const TRAINING = { upkeep: "Looking for changed access points…" };
 
 const origin = (model) => `${date(1000 * model.made)}, ${CAUSES[model.cause]}`;
 const Lines = (lines) =>

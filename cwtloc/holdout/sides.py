@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from cwtloc.locating.fitting.held_out import REVISITED_SHARE
 from cwtloc.survey.places import place_name
 from cwtloc.survey.splits import FEWEST_SPOTS_TO_SPARE, Holdout, SplitRule
 from cwtloc.survey.survey import IMPUTED, Survey, group_numbers
-from cwtloc.survey.tasks import labelled_for
 from cwtloc.text import counted, listed
 
-REVISITED_SHARE = 0.8
 WITHHELD_SHARE = 0.2
 # Withheld points would fill the tail of the errors, so for the radius they count as a quarter, not half.
 WITHHELD_RADIUS_WEIGHT = 1 / 3
@@ -43,12 +42,6 @@ class TrainingSide:
         labels = pd.concat([self.validation.labels.dropna(subset="x"), self.train.labels])
         points = group_numbers(labels, ["building", "floor", "x", "y"])
         return bool(np.isin(points[: -len(self.train)], points[-len(self.train) :]).mean() > REVISITED_SHARE)
-
-
-def task_scans(survey: Survey, task: str) -> Survey:
-    """The task's scans, each with its row number in the survey."""
-    labels = survey.labels.assign(scan=np.arange(len(survey)), is_copy=False)
-    return labelled_for(replace(survey, labels=labels), task)
 
 
 def thinned(survey: Survey, most: int) -> Survey:
