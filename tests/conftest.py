@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
 from cwtloc import Locator
 from cwtloc.cli.main import main
@@ -95,3 +97,15 @@ def shared(tmp_path_factory):
 def server(shared, request):
     """The shared server, with a family for this test alone."""
     return replace(shared, family=request.node.name[-50:])
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("chromium is not installed")
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"]) as it,
+    ):
+        yield it

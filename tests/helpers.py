@@ -33,7 +33,7 @@ def all_metrics(folder):
 
 def trained(survey, *overrides):
     """What `cwtloc train` learns from the survey, with its training side and its test scans."""
-    from cwtloc.locating.fitting.fit import fit
+    from cwtloc.holdout.fit import fit_method
     from cwtloc.research.config.build import make_experiment, make_method
     from cwtloc.research.config.compose import compose
     from cwtloc.research.train import train_network
@@ -41,7 +41,7 @@ def trained(survey, *overrides):
     settings = compose([*QUICK, *overrides]).settings
     side, test, _ = make_experiment(settings, survey).split()
     with tempfile.TemporaryDirectory() as folder:
-        return fit(side, make_method(settings, partial(train_network, settings, Path(folder), None))), side, test
+        return fit_method(side, make_method(settings, partial(train_network, settings, Path(folder), None))), side, test
 
 
 def pipeline_of(fitted):

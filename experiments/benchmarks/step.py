@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from cwtloc.locating.fitting.fit import make_examples
+from cwtloc.locating.fitting.examples import make_examples
 from cwtloc.research.config.build import make_experiment, make_method
 from cwtloc.research.config.compose import compose
 from cwtloc.research.config.settings import create

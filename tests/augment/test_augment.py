@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from cwtloc import augment
 from cwtloc.augment.copies import pooled_spread_db, with_copies
-from cwtloc.locating.fitting.holdout import task_scans
+from cwtloc.locating.fitting.examples import task_scans
 from cwtloc.survey.survey import Survey
 
 

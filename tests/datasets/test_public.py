@@ -9,9 +9,11 @@ import pytest
 import torch
 
 from cwtloc.augment.copies import pooled_spread_db
-from cwtloc.datasets import public, simulated
+from cwtloc.datasets import public, simulated, small
 from cwtloc.datasets.archives import Archive
 from cwtloc.errors import UserError
+from cwtloc.research.config.compose import compose
+from cwtloc.research.config.settings import create
 
 
 @pytest.mark.parametrize(
@@ -31,6 +33,43 @@ def test_official_parts(data_folder, name, shape, train, test):
     assert (len(survey), len(survey.access_points)) == shape
     assert survey.labels["part"].value_counts()[["train", "test"]].tolist() == [train, test]
     assert survey.heard.dbm.max() <= 0
+
+
+@pytest.mark.parametrize(
+    ("name", "access_points", "train", "test", "width_m"),
+    [
+        ("warsaw_feit", 78, 359, 108, 7),
+        ("warsaw_flat", 6, 4104, 719, 8),
+        ("bogazici", 12, 7710, 702, 20),
+        ("openhps_wifi", 205, 2368, 509, 39),
+        ("openhps_ble", 11, 6073, 479, 39),
+        ("openhps_room", 70, 60, 32, 4),
+        ("feng_theatre", 5, 5280, 1920, 11),
+        ("feng_corridor", 5, 5100, 1740, 34),
+        ("feng_office", 5, 4860, 1620, 16),
+    ],
+)
+def test_the_small_surveys(data_folder, name, access_points, train, test, width_m):
+    survey = create(compose([f"data={name}"]).settings, "data")
+    assert (survey.name, len(survey.access_points)) == (name, access_points)
+    assert survey.labels["part"].value_counts()[["train", "test"]].tolist() == [train, test]
+    assert -110 < survey.heard.dbm.min() < survey.heard.dbm.max() < 0
+    assert np.ptp(survey.labels["x"]) == pytest.approx(width_m, abs=1)
+
+
+@pytest.mark.parametrize("load", [small.bogazici, small.warsaw_flat, public.mall])
+def test_walks_keep_to_what_is_walkable(data_folder, load):
+    survey = load().take((load().labels["part"] == "test").to_numpy())
+    for walkable in survey.walkable:
+        on_floor = survey.labels["floor"] == walkable.floor if walkable.floor else slice(None)
+        assert walkable.holds(survey.coordinates()[on_floor]).mean() > 0.9
+        assert (
+            walkable.holds(
+                walkable.origin + np.random.default_rng(0).random((999, 2)) * walkable.shape * walkable.cell
+            ).mean()
+            < 0.85
+        )
+    assert survey.walkable
 
 
 def test_each_sets_traps(data_folder):

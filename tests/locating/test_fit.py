@@ -10,11 +10,12 @@ import onnxruntime
 import pandas as pd
 import pytest
 
+from cwtloc import api
 from cwtloc.datasets import public, simulated
+from cwtloc.holdout.fit import fit_method
 from cwtloc.locating.evaluation.predictions import prediction_table
 from cwtloc.locating.evaluation.scores import score
 from cwtloc.locating.fitting.export import export_model
-from cwtloc.locating.fitting.fit import fit
 from cwtloc.research.config.build import make_experiment, make_method
 from cwtloc.research.config.compose import compose
 from cwtloc.research.fit import fit_config, make_fit
@@ -76,7 +77,7 @@ def test_the_exported_model_agrees_with_torch(tmp_path, overrides):
 
 def test_find3s_sample_from_fit_to_predict(cwtloc, find3):
     output = cwtloc("fit", find3 / "learn.jsons", "-o", "home.onnx").out
-    assert "the last scans of each place" in output
+    assert "consecutive scans of one place" in output
     assert "optimistic" in output
     answers = pd.read_csv(io.StringIO(cwtloc("predict", "home.onnx", find3 / "track.jsons").out))
     assert (answers["room"] == (find3 / "track-labels.txt").read_text().splitlines()).mean() >= 0.9
@@ -129,24 +130,31 @@ def test_fit_says_what_it_used_and_takes_overrides_that_delete(cwtloc, rooms):
     wide_table(rooms).to_csv("survey.csv", index=False)
     wide_table(rooms)[:40].to_csv("tiny.csv", index=False)
     brief = ("-o", "home.onnx", "training.max_steps=5")
-    assert (
-        "Used the site's own network (50%) and the matcher (50%)." in cwtloc("fit", "survey.csv", *brief, "~vote").out
-    )
+    assert "Used the site's own network (50%) and the matcher (50%)." in cwtloc("fit", "survey.csv", *brief).out
     assert "Used the site's own network alone." in cwtloc("fit", "survey.csv", "~matcher", *brief).out
     assert "Used the matcher alone.\nSkipped the site's own network" in cwtloc("fit", "tiny.csv", *brief).out
+
+
+@pytest.mark.parametrize("quick", [False, True])
+def test_the_matchers_preset_and_its_own_overrides_give_plain_fits_model(rooms, quick):
+    plain = api.fit(rooms, quick=quick)
+    for overrides in (["experiment=matcher"], ["seed=0"]):
+        assert api.fit(rooms, quick=quick, overrides=overrides).content == plain.content
 
 
 def test_refusals_leave_files_as_they_were(refused, rooms):
     wide_table(rooms).drop(columns=["x", "y"]).query("room == 'R1'").to_csv("one.csv", index=False)
     wide_table(rooms).drop(columns=["x", "y", "room"]).to_csv("unlabelled.csv", index=False)
     Path("model.onnx").write_text("the old model")
-    assert "all come from one room" in refused("fit", "one.csv", "-o", "model.onnx")
+    assert "all come from one room" in refused("fit", "one.csv", "-o", "model.onnx", "experiment=recommended")
     assert "--column NAME=room" in refused("fit", "unlabelled.csv", "-o", "model.onnx")
     assert "no file" in refused("fit", "missing.csv", "-o", "model.onnx")
     assert "is not a model" in refused("fit", "unlabelled.csv", "-o", "one.csv")
     wide_table(rooms).to_csv("survey.csv", index=False)
     for override in ("logger=tensorboard", "wavelet=morlet", "data=uci", "+max_epochs=3"):
         assert "has no effect" in refused("fit", "survey.csv", "-o", "model.onnx", override)
+    for override in ("~vote", "vote=null"):  # which once kept the scans out of a model
+        assert "write '~matcher'" in refused("fit", "survey.csv", "-o", "model.onnx", override)
     assert "diverged" in refused("fit", "survey.csv", "-o", "model.onnx", "optimizer=sgd", "optimizer.lr=1e30", SHORT)
     assert Path("model.onnx").read_text() == "the old model"
 
@@ -164,7 +172,7 @@ def test_an_ap_far_stronger_than_ever_counts_as_only_a_little_stronger(rooms):
 def test_withheld_points_are_half_of_validation_and_a_quarter_of_the_radius(tmp_path):
     settings = compose(["experiment=recommended", "~matcher", SHORT]).settings
     side = make_experiment(settings, simulated.simulate()).split()[0]
-    model = fit(
+    model = fit_method(
         side, replace(make_method(settings, partial(train_network, settings, tmp_path, None)), refit=False)
     ).model
     table = prediction_table(side.validation, model.answers(side.validation))

@@ -119,7 +119,7 @@ def test_inspect_names_what_is_wrong_with_a_survey(cwtloc):
         "Ignored columns  user",
         "3 scans the same as an earlier one, 3 under another label",
         "R1 ~ twin",
-        "like a hotspot: AP99.",
+        "come and go at one spot: AP99.",
         "More scans are needed in: closet.",
     ):
         assert line in output

@@ -15,10 +15,13 @@ from scipy.spatial.transform import Rotation
 from cwtloc import Tracker, fit, read
 from cwtloc.errors import UserError
 from cwtloc.locating.inference.motion import Motion
-from cwtloc.locating.tracking import positions
+from cwtloc.locating.tracking.area import Area
 from cwtloc.locating.tracking.clock import Clock
 from cwtloc.locating.tracking.track import Observation, Track
 from cwtloc.readers.steps import walked
+from cwtloc.survey.frame import Frame
+from cwtloc.survey.places import Places
+from tests.flat import Flat
 from tests.helpers import code_blocks, heard, scans_in
 from tests.serving import WITH_MODEL, serving
 
@@ -134,41 +137,79 @@ def test_the_class_the_command_and_the_server_agree(walks, cwtloc, tmp_path):
     assert [reply["x"] for reply in served] == pytest.approx([fix.x for fix in live], abs=0.01)
 
 
-def test_the_smoother_is_least_squares_over_the_whole_walk(monkeypatch):
-    """With one filter and no outliers, against conditioning one joint normal distribution."""
-    for name, value in (("FIRST_HURRY", 1e-12), ("STEPS_FAIL_S", 1e15), ("WILD", 1e9)):
-        monkeypatch.setattr(positions, name, value)
-    rng, count, spread, step = np.random.default_rng(0), 8, 3.0, 2 + 1j
-    answers = step * np.arange(count) + rng.normal(0, 2, count)
-    track = positions.PositionFilter(answers[0], spread, 1)
-    stages = [track.stage()]
-    for answer in answers[1:]:
-        track.predict(2, step, spread)
-        track.correct(answer, spread, 0)
-        stages.append(track.stage())
-    number = np.arange(count)
-    drift = positions.UNKNOWN_M2 + np.minimum.outer(number, number) * (
-        positions.STEP_NOISE * abs(step) + 2 * positions.STANDING_NOISE
-    )
-    lasting = np.exp(-abs(step) / (positions.BIAS_SPREADS * spread) - 2 / positions.BIAS_S) ** np.abs(
-        number[:, None] - number
-    )
-    errors = spread**2 * (positions.STEPPED_BIAS_SHARE**2 * lasting + positions.NOISE_SHARE**2 * np.eye(count))
-    expected = answers[0] + step * number
-    expected += drift @ np.linalg.solve(drift + errors, answers - expected)
-    np.testing.assert_allclose([stage.state.position for stage in positions.smoothed(stages)], expected, atol=1e-4)
-
-
 def test_old_readings_are_brought_up_to_date_by_the_steps_since():
-    def last_position(age_s):
-        track = Track(Motion())
-        for second in range(30):
-            heard_at = complex(max(0, second - 6))
-            belief = track.update(Observation(second, {0: second}, True, np.ones(1), heard_at, 3, age_s, 1 + 0j))
-        return belief.stage.state.position
+    area = Area(Places(pd.DataFrame({"x": np.arange(40.0), "y": 0.0}), Frame()))
 
-    assert last_position(6) == pytest.approx(29, abs=0.1)
-    assert last_position(0).real < 25
+    def last_position(age_s):
+        track = Track(Motion(), area)
+        for second in range(120):
+            heard_at, at = (abs((second - delay) % 60 - 30) for delay in (6, 0))
+            moved = complex(at - abs((second - 1) % 60 - 30))
+            scan = Observation(
+                second, {0: second}, True, np.ones(1), complex(heard_at), 3, np.eye(40)[heard_at], age_s, moved
+            )
+            yield abs(track.update(scan).estimate.position - at)
+
+    assert np.mean(list(last_position(6))[60:]) < 0.5 * np.mean(list(last_position(0))[60:])
+
+
+@pytest.fixture(scope="module")
+def flat():
+    flat, points = Flat(), np.mgrid[0.5:15:1, 0.5:10:1].reshape(2, -1).T @ [1, 1j]
+    return flat, pd.DataFrame([{"x": at.real, "y": at.imag, **flat.scan(at)} for at in points.repeat(3)])
+
+
+@pytest.mark.parametrize("resend_s", [2, 5])
+def test_a_throttled_phone_stays_where_its_last_fresh_scan_was(flat, resend_s):
+    flat, tracker = flat[0], Tracker(fit(flat[1], quick=True))
+    for number, x in enumerate([2, 2, 11, 11, 2, 14]):
+        scan = flat.scan(complex(x, 3))
+        for waited_s in range(0, 30, resend_s):
+            fix = tracker.update(scan, 30 * number + waited_s)
+            assert abs(complex(fix.x, fix.y) - complex(x, 3)) < 2.5
+
+
+def test_a_brisk_walker_is_followed_and_false_steps_lead_neither_off_the_site_nor_astray(flat):
+    flat, locator = flat[0], fit(flat[1], quick=True)
+    tracker, path = Tracker(locator), 1 + 5j + np.abs(1.2 * np.arange(80) % 26 - 13)
+    fixes = [tracker.update(flat.scan(at), second) for second, at in enumerate(path)]
+    assert np.abs([complex(fix.x, fix.y) for fix in fixes] - path).mean() < 1.2
+    fixes = [tracker.update(flat.scan(13 + 5j), 80 + second, moved_m=(1.2, 0)) for second in range(60)]
+    assert max(fix.x for fix in fixes) < 16.5
+    tracker = Tracker(locator)
+    fixes = [
+        tracker.update(flat.scan(at), second, moved_m=(0, 0)) for second, at in enumerate([2 + 5j] * 9 + [13 + 5j] * 6)
+    ]
+    assert fixes[-1].x > 10
+
+
+def rectangle(west, south, east, north):
+    return [[west, south], [east, south], [east, north], [west, north], [west, south]]
+
+
+def geojson(rings, **properties):
+    feature = {"type": "Feature", "properties": properties, "geometry": {"type": "Polygon", "coordinates": rings}}
+    return json.dumps({"type": "FeatureCollection", "features": [feature]})
+
+
+def test_tracked_positions_keep_to_the_walkable_part(flat, cwtloc, refused):
+    flat, survey = flat
+    survey.assign(floor=1).to_csv("survey.csv", index=False)
+    command = ("fit", "survey.csv", "-o", "home.onnx", "--quick", "--walkable", "plan.json")
+    for text, message in (
+        (geojson([rectangle(0, 0, 15, 10)], floor=2), "No polygon"),
+        (geojson([rectangle(50, 50, 1500, 1000)]), "same coordinates"),
+        (geojson([[[0, 0], [1, 0], [2, 0]]]), "same coordinates"),
+        ("x,y", "not a GeoJSON"),
+    ):
+        Path("plan.json").write_text(text)
+        assert message in refused(*command)
+    Path("plan.json").write_text(geojson([rectangle(0, 0, 15, 10), rectangle(5, 3, 10, 7)], floor=1.0))
+    cwtloc(*command)
+    pd.DataFrame([flat.scan(complex(x, 3.2)) for x in np.linspace(1, 14, 40)]).to_csv("walk.csv", index=False)
+    for options, ever_inside in (([], True), (["--track"], False), (["--whole-walk"], False)):
+        answers = pd.read_csv(io.StringIO(cwtloc("predict", "home.onnx", "walk.csv", *options).out))
+        assert answers.eval("5.05 < x < 9.95 and 3.05 < y < 6.95").any() == ever_inside
 
 
 @pytest.fixture(scope="module", params=["by the first release", "quickly", "for rooms alone"])

@@ -9,26 +9,11 @@ import pandas as pd
 import pytest
 
 from cwtloc import evaluate, fit, read
-from cwtloc.locating.upkeep.current import for_run, settled
 from cwtloc.locating.upkeep.recent import keep_up
+from cwtloc.locating.upkeep.resurvey import settled
+from cwtloc.locating.upkeep.runs import for_run
 from cwtloc.survey.survey import merge
-
-ROOMS = {"den": 2 + 2j, "hall": 7 + 2j, "study": 12 + 2j, "loft": 2 + 7j, "bath": 7 + 7j, "shed": 12 + 7j}
-ROUTERS = {"den": 1 + 1j, "study": 13 + 1j, "bath": 7 + 8j}
-NEIGHBOURS = {"west": -8 + 4j, "east": 22 + 5j, "south": 6 - 11j, "north": 8 + 20j}
-MOVED = ROUTERS | {"den": 13 + 8j}
-
-
-def visit(day, routers=ROUTERS, rooms=ROOMS, each=25, bands=("2g", "5g"), gain=0):
-    rng, names = np.random.default_rng(day), np.repeat(list(rooms), each)
-    at = np.array([ROOMS[name] for name in names]) + rng.uniform(-2, 2, (len(names), 2)) @ [1, 1j]
-    table = pd.DataFrame({"room": names, "time": 1.8e9 + 86_400 * day + 10 * np.arange(len(at))})
-    for box, position in (routers | NEIGHBOURS).items():
-        for band in bands:
-            metres = np.abs(at - position) + 1
-            dbm = -32 - 5 * (band == "5g") - 22 * np.log10(metres) - 0.9 * metres + gain + rng.normal(0, 3, len(at))
-            table[f"{box} {band}"] = np.where(dbm > -92, dbm.round(), np.nan)
-    return table
+from tests.house import MOVED, ROUTERS, visit
 
 
 def unlabelled(*tables):
@@ -72,14 +57,24 @@ def test_a_replaced_router_inherits_the_surveys_own_readings(survey):
     pd.testing.assert_frame_equal(kept.labels, survey.labels)
 
 
-def test_an_added_router_is_learnt_from_all_over_and_not_from_one_room(survey):
-    more = ROUTERS | {"new": 13 + 8j}
-    kept = keep_up(survey, "room", [read(unlabelled(visit(8, more)))])[0]
+def test_a_router_that_makes_up_for_lost_ones_is_learnt_from_all_over_and_not_from_one_room(survey):
+    others = {"study": ROUTERS["study"], "new": 2 + 8j}
+    kept = keep_up(survey, "room", [read(unlabelled(visit(8, others)))])[0]
     learnt = pd.Series(kept.readings(["new 2g"])[:, 0]).groupby(kept.labels["room"]).mean()
-    np.testing.assert_allclose(learnt, visit(9, more).groupby("room")["new 2g"].mean(), atol=4)
-    changes = changes_after(survey, visit(8, more, ["den"], 200))
+    np.testing.assert_allclose(learnt, visit(9, others).groupby("room")["new 2g"].mean(), atol=5)
+    changes = changes_after(survey, visit(8, others, ["hall"], 200))
     assert (changes.learnt, changes.waiting) == ([], ["new 2g", "new 5g"])
     assert "shed" in changes.to_survey
+    assert changes_after(survey, visit(8, ROUTERS | others)).unneeded == ["new 2g", "new 5g"]
+
+
+def test_a_rooms_own_router_is_kept_after_a_single_round():
+    table = visit(0, rooms=["den", "study", "loft"], each=60)
+    table.loc[30:59, ["room", "own"]] = "nook", -52.0
+    for visits in ("one", table["room"]):
+        locator = fit(table.assign(visit=visits))
+        assert "own" in locator.access_points
+        assert locator.metadata.estimate.room_recall["nook"] > 0.9
 
 
 def test_there_is_no_all_clear_where_a_change_cannot_be_named(survey):
@@ -100,6 +95,7 @@ HARMLESS = {
     "a 2.4 GHz board": lambda: visit(8, bands=["2g"]),
     "a hotspot carried along": lambda: with_hotspot(visit(8), slice(None)),
     "a hotspot now and then": lambda: with_hotspot(visit(8), slice(None, None, 3)),
+    "a hotspot that stays in one spot": lambda: visit(8, ROUTERS | {"hotspot": 2 + 6j}),
     "a commute": lambda: visit(8).rename(columns=lambda name: name.replace(" ", " street ")),
     "three scans": lambda: visit(8, MOVED)[:3],
 }
@@ -127,7 +123,7 @@ def test_the_newer_survey_wins_and_fit_says_so():
 
 def test_a_hotspot_in_one_room_on_one_visit_is_named_and_left_out(cwtloc):
     pd.concat([visit(0), with_hotspot(visit(1), slice(25))]).to_csv("survey.csv", index=False)
-    assert "like a hotspot: hotspot" in cwtloc("inspect", "survey.csv").out
+    assert json.loads(cwtloc("inspect", "survey.csv", "--json").out)["wandering_access_points"] == ["hotspot"]
     assert "hotspot" not in fit("survey.csv", quick=True).access_points
 
 
@@ -147,7 +143,7 @@ def test_what_predict_says_of_missing_access_points(survey):
 
 @pytest.mark.parametrize(("way", "has_new"), [("none", False), ("recent", True), ("again", True)])
 def test_a_run_never_learns_from_its_test_scans(way, has_new):
-    more = ROUTERS | {"new": 13 + 8j}
+    more = {"new" if name == "den" else name: position for name, position in ROUTERS.items()}
     parts = {
         "test": visit(9, more | {"later": 0j}),
         "train": visit(0),

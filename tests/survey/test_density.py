@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from cwtloc.datasets.simulated import simulate
 from cwtloc.errors import UserError
-from cwtloc.locating.fitting.holdout import task_scans
+from cwtloc.locating.fitting.examples import task_scans
 from cwtloc.survey.density import sparser
 from tests.helpers import trained
 

@@ -106,6 +106,16 @@ def test_aps_that_mark_a_resurvey_are_found():
         assert unsettled_access_points(replace(survey, labels=labels), places) == expected
 
 
+def test_aps_stay_if_every_place_was_visited_since_or_if_few_scans_missed_them():
+    places, later = np.tile(np.arange(20).repeat(6), 2), np.arange(240) >= 120
+    rssi = np.column_stack([np.full((240, 3), -50), np.where(later, np.nan, -60)])
+    survey = Survey(rssi, "abcd", pd.DataFrame({"visit": later}))
+    assert unsettled_access_points(survey, places) == []
+    assert unsettled_access_points(survey.take(slice(180)), places[:180]) == ["d"]
+    passing = ~later | (np.arange(240) % 6 < 2) & (places < 10)
+    assert unsettled_access_points(survey.take(passing), places[passing]) == []
+
+
 def test_a_few_positions_all_stay_in_training():
     survey = survey_of(x=np.repeat([0.0, 5.0], 10), y=0.0)
     held = SplitRule().validation(survey, "position").mask

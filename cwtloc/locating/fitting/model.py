@@ -12,6 +12,7 @@ from cwtloc.locating.fitting.fusion import Fusion
 from cwtloc.locating.inference.decoder import Calibration, Decoder
 from cwtloc.locating.inference.familiarity import Familiarity
 from cwtloc.locating.inference.motion import Motion
+from cwtloc.locating.tracking.area import Area
 from cwtloc.locating.tracking.walks import ALONE, follow_walks
 from cwtloc.runtime import Arrays, joined
 from cwtloc.survey.places import ANSWER_OUTPUTS
@@ -62,7 +63,8 @@ class Model:
         site = self.site
         if way == ALONE:
             return site.places.answers(self.outputs(survey))
-        found = follow_walks(survey, self.batches, site.places, site.task, self.motion, self.max_age_s, [way])
+        area = Area(site.places, survey.walkable)
+        found = follow_walks(survey, self.batches, area, site.task, self.motion, self.max_age_s, [way])
         return site.places.answers(found[way])
 
 

@@ -14,6 +14,7 @@ LEG_S = 10  # of a walk, over which speed and stride are measured
 LONGEST_GAP_S = 15
 FEWEST_LEGS = 10
 PACES_M_PER_S = (0.1, 1.4)
+KEPT_SHARES = (0.2, 0.9)  # of a velocity after a leg, which makes a course last from 6 s to 95 s
 EXPLAINED_SHARE = 0.5  # of the legs, by steps, for these to be trusted
 LAG_PRIOR = 20  # m²/s² of velocities that say "no lag"
 MOST_LAG_S, WILD_ERROR_M = 6, 10
@@ -30,20 +31,31 @@ def with_velocities(survey: Survey) -> Survey:
 def learn_motion(survey: Survey, max_age_s: float | None, predictions: pd.DataFrame | None) -> Motion:
     """From all the training scans, and from the predictions for held-out ones that have their velocities."""
     steps, legs = steps_of(survey), [np.empty((0, 3), complex)]
+    turns = [np.empty((0, 2), complex)]  # the velocities of two legs in a row
     for rows, times_s, metres in _walks(survey):
         ends = times_s.searchsorted(times_s + LEG_S)
         starts = np.flatnonzero(ends < len(rows))
         legs.append(np.column_stack([each[ends[starts]] - each[starts] for each in (metres, steps[rows], times_s)]))
+        velocities, followed = legs[-1][:, 0] / legs[-1][:, 2], starts[ends[starts] < len(starts)]
+        turns.append(np.column_stack([velocities[followed], velocities[ends[followed]]]))
     moved_m, stepped, took_s = np.concatenate(legs).T
     if len(moved_m) < FEWEST_LEGS:
         return Motion()
     ages_s = pd.Series(survey.fresh(max_age_s).heard.mean_ages_s()).dropna()
     return Motion(
         pace_m_per_s=np.clip(np.sqrt(np.mean(np.abs(moved_m / took_s) ** 2)), *PACES_M_PER_S),
+        course_s=_course_s(*np.concatenate(turns).T),
         lag_s=_lag_s(survey.frame(), predictions),
         usual_age_s=ages_s.median() if len(ages_s) else 0,
         **_stride(moved_m[~np.isnan(stepped)], stepped[~np.isnan(stepped)]),
     )
+
+
+def _course_s(first: np.ndarray, second: np.ndarray) -> float:
+    """The time in which a velocity fades to 1/e, from those of each two legs in a row."""
+    if len(first) < FEWEST_LEGS or not first.any():
+        return Motion().course_s
+    return -LEG_S / np.log(np.clip(np.vdot(first, second).real / np.vdot(first, first).real, *KEPT_SHARES))
 
 
 def _lag_s(frame: Frame, predictions: pd.DataFrame | None) -> float:

@@ -11,6 +11,7 @@ class Motion(BaseModel, frozen=True):
 
     Attributes:
         pace_m_per_s: The usual speed.
+        course_s: How long a walker keeps a course.
         lag_s: How far answers trail a walker, because scans list what was heard a while ago.
         usual_age_s: The mean age of a scan's readings, which `lag_s` includes.
         stride: Turns a log's steps into metres on the plan, as a complex factor: its size is the stride, and
@@ -19,6 +20,7 @@ class Motion(BaseModel, frozen=True):
     """
 
     pace_m_per_s: float = 0.3
+    course_s: float = 20.0
     lag_s: float = 0.0
     usual_age_s: float = 0.0
     stride: tuple[float, float] | None = None

@@ -4,48 +4,46 @@ import math
 
 import numpy as np
 
-from cwtloc.locating.tracking.track import SPREADS_IN_RADIUS, Belief
+from cwtloc.locating.tracking.area import Area
+from cwtloc.locating.tracking.track import Belief
 from cwtloc.runtime import Arrays
-from cwtloc.survey.places import Places
 
 # The radius comes from the filter's own variance, and from the part of the scans' error that never averages out.
-VARIANCE_SCALE, LASTING_SHARE = 1.2, 0.7
+VARIANCE_SCALE, LASTING_SHARE = 0.8, 0.72
+FALLING_RADII = 0.47  # over which a place's share of its room's probability falls
 STEPS_LEAVE = 0.05  # with steps, a room that they do not lead to keeps this share of its probability
 INSIDE = 0.9  # of the way to a room's edge
 
 
 class TrackDecoder:
-    """Decides the floor, then the label on it, then a position in that label's part of the plan.
+    """Decides the floor, then the label on it, then a position in that label's part of the plan."""
 
-    Args:
-        anywhere: Positions lie between places, as for the position task.
-    """
-
-    def __init__(self, places: Places, anywhere: bool) -> None:
-        self.places, self.anywhere = places, anywhere
-        self._positions, self._labels = np.nan_to_num(places.positions_m) @ [1, 1j], places.labels
+    def __init__(self, area: Area) -> None:
+        self.area, self.places = area, (places := area.places)
+        self._positions, self._labels = area.centres, places.labels
         self._label_floors = places.floors[np.unique(places.labels, return_index=True)[1]]
         self._nowhere = np.where(places.located, 0, np.inf)
 
     def __call__(self, belief: Belief) -> Arrays:
         """One scan's row of each of the model file's outputs."""
-        labels, stage = belief.labels, belief.stage if self.anywhere else None
+        labels, estimate = belief.labels, belief.estimate
         within, position, radius_m = np.ones(len(self._labels)), 0j, belief.radius_m
-        if stage is not None:
-            position = complex(stage.state.position)
-            radius_m = math.hypot(VARIANCE_SCALE * math.sqrt(max(0, stage.state.pp)), LASTING_SHARE * radius_m)
-            radius_m = belief.radius_m if belief.starts else radius_m  # nothing but its own scan is known yet
+        if estimate is not None:
+            position = estimate.position
+            radius_m = math.hypot(VARIANCE_SCALE * math.sqrt(estimate.variance_m2), LASTING_SHARE * radius_m)
+            if belief.starts and (own := belief.step.sighting):  # nothing but its own scan is known yet
+                position, radius_m = own.position, belief.radius_m
             squares = np.abs(self._positions - position) ** 2 + self._nowhere
-            within = (1 + squares / (radius_m / SPREADS_IN_RADIUS + self.places.spacing_m / 2) ** 2) ** -4 + 1e-30
-            if belief.has_steps:
+            within = (1 + squares / (FALLING_RADII * radius_m + self.places.spacing_m / 2) ** 2) ** -4 + 1e-30
+            if belief.step.moved_m is not None:
                 labels = self._led_by_steps(labels, within)
         floors = np.bincount(self._label_floors, labels)
         label = belief.streak if belief.streak is not None else self._likeliest(labels, floors)
         place = int(np.where(self._labels == label, within, -1).argmax())
-        if stage is None:
+        if estimate is None:
             position = self._positions[place]
         elif self.places.located[place]:
-            inside = self._inside(position, place)
+            inside = self.area.nearest(self._inside(position, place), place)
             position, radius_m = inside, math.hypot(radius_m, abs(inside - position))
         probabilities = within * (labels / np.bincount(self._labels, within))[self._labels]
         return {

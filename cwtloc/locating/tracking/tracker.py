@@ -9,8 +9,9 @@ import numpy as np
 from cwtloc.errors import UserError
 from cwtloc.locating.inference.locator import Fix, Locator
 from cwtloc.locating.tracking.answers import TrackDecoder
+from cwtloc.locating.tracking.area import Area
 from cwtloc.locating.tracking.clock import Clock
-from cwtloc.locating.tracking.track import Belief, Observation, Track, whole_walk
+from cwtloc.locating.tracking.track import Belief, Observation, Track
 from cwtloc.survey.identifiers import canonical_identifier
 from cwtloc.survey.scan import clean_readings, fresh_readings, is_number
 
@@ -23,10 +24,13 @@ class Tracker:
     """
 
     def __init__(self, locator: Locator, remember: bool = False) -> None:
-        self.locator, self.current = locator, Fix()
+        self.locator, self.current, self._area = locator, Fix(), Area(locator.places, locator.metadata.walkable)
         # Late scans are followed on a track of their own.
-        self._clock, self._tracks = Clock(), {late: Track(locator.metadata.motion) for late in (False, True)}
-        self._decoder = TrackDecoder(locator.places, locator.metadata.task == "position")
+        self._clock, self._tracks = (
+            Clock(),
+            {late: Track(locator.metadata.motion, self._area) for late in (False, True)},
+        )
+        self._decoder = TrackDecoder(self._area)
         self._beliefs: list[tuple[bool, Belief, Fix]] | None = [] if remember else None
 
     def update(
@@ -60,12 +64,16 @@ class Tracker:
     ) -> Fix:
         """As `update`, for a scan that is cleaned and located already."""
         places, late = self.locator.places, self._clock.is_late(time_s, time.monotonic())
-        position = None if fix.x is None else complex(*places.frame.to_metres(np.array([fix.x, fix.y])))
+        is_anywhere = fix.x is not None and self.locator.metadata.task == "position"
+        position = complex(*places.frame.to_metres(np.array([fix.x, fix.y]))) if is_anywhere else None
+        probabilities = np.zeros(len(places)) if fix.probabilities is None else fix.probabilities
         labels = np.zeros(places.labels.max() + 1) if fix.label_probabilities is None else fix.label_probabilities
         moved = None if moved_m is None else complex(*moved_m)
         age_s = self._mean_age_s(readings, ages_s) if ages_s else math.nan
         belief = self._tracks[late].update(
-            Observation(time_s, readings, fix.status == "ok", labels, position, fix.radius_m or 0, age_s, moved)
+            Observation(
+                time_s, readings, fix.status == "ok", labels, position, fix.radius_m or 0, probabilities, age_s, moved
+            )
         )
         if self._beliefs is not None:
             self._beliefs.append((late, belief, fix))
@@ -78,7 +86,8 @@ class Tracker:
         if self._beliefs is None:
             raise UserError("This tracker keeps no past: make it with Tracker(locator, remember=True).")
         walks = {
-            late: iter(whole_walk([belief for own, belief, _ in self._beliefs if own == late])) for late in self._tracks
+            late: iter(track.whole_walk([belief for own, belief, _ in self._beliefs if own == late]))
+            for late, track in self._tracks.items()
         }
         return [self._fix(next(walks[late]), fix) for late, _, fix in self._beliefs]
 
