@@ -131,9 +131,15 @@ def _read_recent(recent: Sequence[Scans], survey: Survey, note: Listener) -> lis
     return [each if isinstance(each, Survey) else _read_sources(each, options, note) for each in batches]
 
 
-def evaluate(model: "Locator | str | os.PathLike[str]", survey: Scans, **reading: Any) -> dict[str, Any]:
-    """Score a model, or a model file, on a labelled survey. docs/training.md lists the metrics."""
-    return evaluation(model, survey, **reading).metrics()
+def evaluate(
+    model: "Locator | str | os.PathLike[str]", survey: Scans, *, rooms: bool = False, **reading: Any
+) -> dict[str, Any]:
+    """Score a model, or a model file, on a labelled survey. docs/training.md lists the metrics.
+
+    Args:
+        rooms: Add a list under that key, with each room's score and what it is taken for.
+    """
+    return evaluation(model, survey, **reading).metrics(rooms)
 
 
 def evaluation(model: "Locator | str | os.PathLike[str]", survey: Scans, **reading: Any) -> "Evaluation":

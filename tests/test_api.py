@@ -17,7 +17,7 @@ def test_python_and_the_commands_give_the_same_model_and_scores(cwtloc, rooms):
     locator = package.fit(table, "python.onnx", quick=True, columns={"Zimmer": "room"})
     assert Path("python.onnx").read_bytes() == Path("command.onnx").read_bytes()
     printed = json.loads(cwtloc("evaluate", "command.onnx", "survey.csv", "--json", "--column", "Zimmer=room").out)
-    assert package.evaluate(locator, package.read(table, columns={"Zimmer": "room"})) == pytest.approx(printed)
+    assert package.evaluate(locator, package.read(table, columns={"Zimmer": "room"}), rooms=True) == printed
 
 
 def test_a_fix_has_a_probability_for_every_place(rooms):
@@ -57,10 +57,10 @@ def test_train_and_the_command_share_a_run(cwtloc):
     assert "Finished earlier" in cwtloc("train", "experiment=matcher", "task=room", "logger=csv").out
 
 
-def test_without_torch_fit_is_quick_and_says_so(rooms, monkeypatch, caplog):
+def test_without_torch_fit_gives_the_same_model(rooms, monkeypatch):
+    full = package.fit(rooms)
     monkeypatch.setattr("cwtloc.install.TRAINING_MODULES", ("a_missing_module",))
-    assert package.fit(rooms).metadata.estimators == {"matcher": 1}
-    assert "--quick" in caplog.text
+    assert package.fit(rooms).content == package.fit(rooms, overrides=["seed=0"]).content == full.content
     for refused in (package.train, lambda: package.fit(rooms, overrides=["experiment=recommended"])):
         with pytest.raises(UserError, match="pip"):
             refused()

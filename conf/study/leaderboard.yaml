@@ -11,5 +11,5 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      data: uji,mall,wifine,library,library_later,tampere,dsi,robot
+      data: uji,mall,wifine,library,library_later,tampere,dsi,robot,warsaw_feit,warsaw_flat,bogazici,openhps_wifi,openhps_ble,openhps_room,feng_theatre,feng_corridor,feng_office
       experiment: A_tuned,recommended,trees_regressor,trees_classifier,knn_tuned,matcher

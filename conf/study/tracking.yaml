@@ -10,5 +10,5 @@ hydra:
   sweeper:
     params:
       experiment: matcher
-      data: mall,wifine,robot
+      data: mall,wifine,robot,bogazici,warsaw_flat
       track: scan,live,whole_walk

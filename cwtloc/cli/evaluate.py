@@ -14,7 +14,7 @@ from cwtloc.text import counted, tell
 def run(options: argparse.Namespace) -> None:
     check_page(options.report)
     evaluation = api.evaluation(options.model, options.surveys, **reading(options))
-    metrics, advice = evaluation.metrics(), model_advice(evaluation)
+    metrics, advice = evaluation.metrics(rooms=True), model_advice(evaluation)
     unknown = f"; {metrics['n_unknown']:,} unknown, scored by the best guess" if metrics["n_unknown"] else ""
     lines = [counted(len(evaluation.table), "scan") + unknown, *describe(metrics)]
     summary = "\n".join([*lines, "", *describe_ways(evaluation.by_way())] if evaluation.tracked else lines)

@@ -46,7 +46,7 @@ def fit_config(overrides: Sequence[str], quick: bool = False) -> Config:
     config = compose([*base, *overrides])
     if quick and (config.settings.get("model") or config.settings.get("vote")):
         raise UserError("--quick is the matcher alone, with no model or vote: drop one or the other.")
-    if config.settings.get("matcher") and {"~vote", "vote=null"} & set(overrides):
+    if config.settings.get("matcher") and "~vote" in overrides:
         raise UserError("There is no vote to remove. To keep the survey's scans out of the model, write '~matcher'.")
     refuse_unused(config.overrides, config.unused | dict.fromkeys(_ONLY_FOR_RUNS, "`fit` tests and records no run"))
     return config

@@ -153,8 +153,8 @@ def test_refusals_leave_files_as_they_were(refused, rooms):
     wide_table(rooms).to_csv("survey.csv", index=False)
     for override in ("logger=tensorboard", "wavelet=morlet", "data=uci", "+max_epochs=3"):
         assert "has no effect" in refused("fit", "survey.csv", "-o", "model.onnx", override)
-    for override in ("~vote", "vote=null"):  # which once kept the scans out of a model
-        assert "write '~matcher'" in refused("fit", "survey.csv", "-o", "model.onnx", override)
+    assert "write '~matcher'" in refused("fit", "survey.csv", "-o", "model.onnx", "~vote")  # it would keep the scans
+    assert "write '~GROUP'" in refused("fit", "survey.csv", "-o", "model.onnx", "vote=null")
     assert "diverged" in refused("fit", "survey.csv", "-o", "model.onnx", "optimizer=sgd", "optimizer.lr=1e30", SHORT)
     assert Path("model.onnx").read_text() == "the old model"
 

@@ -140,4 +140,4 @@ def test_a_second_phone_in_one_room_is_not_the_whole_estimate():
     )
     survey = Survey(rng.normal(-60, 5, (146, 4)), "wxyz", labels.assign(device=["first"] * 125 + ["second"] * 21))
     estimate = fit(survey, quick=True).metadata.estimate
-    assert (estimate.optimistic, len(estimate.room_recall) >= 3) == (True, True)
+    assert set(estimate.room_recall) == set("abcde")

@@ -166,11 +166,19 @@ def _pooled(radios: Value, candidates: Value, size: Value, values: Values) -> Va
     moments = concatenate([rate, rate * mean, rate * (mean * mean + spread * spread)], axis=0)
     width = radios.size(1)
     scan = owners / width
-    slots = ((scan * size).new_axis(1) + cells) * (3 * width) + (owners - scan * width).new_axis(1)
-    slots = slots.reshape(1, -1) + width * np.arange(3)[:, None]
-    table = moments.zeros(radios.size() * size * (3 * width))
+    # Only the candidates' neighbours get a row, so that the table does not grow with the site. Row 0 takes the rest.
+    neighbours = (values["neighbours"][candidates].integers() + (radios.positions() * size).reshape(-1, 1, 1)).reshape(
+        -1
+    )
+    wanted = rate.zeros(radios.size() * size).op("ScatterElements", neighbours, (neighbours > -1).floats()).integers()
+    row_of_cell = wanted.op("CumSum", 0) * wanted
+    own_rows = row_of_cell.op("GatherElements", ((scan * size).new_axis(1) + cells).reshape(-1)).reshape(-1, BLOCK)
+    slots = (own_rows * (3 * width) + (owners - scan * width).new_axis(1)).reshape(1, -1) + width * np.arange(3)[
+        :, None
+    ]
+    table = moments.zeros((wanted.sum(0) + 1) * (3 * width))
     table = table.added_at(slots.reshape(-1), moments.reshape(-1)).reshape(-1, 3 * width)
-    rows = values["neighbours"][candidates].integers() + (radios.positions() * size).reshape(-1, 1, 1)
+    rows = row_of_cell.op("GatherElements", neighbours).reshape(radios.size(), candidates.size(1), -1)
     weights = values["pooling"][candidates].floats()
     # Half precision leaves weights that do not quite sum to one.
     pooled = ((weights / (weights.sum(3) + TINY)) @ table[rows]).reshape(0, 0, 3, 3, -1).transposed(3, 2, 0, 1, 4)

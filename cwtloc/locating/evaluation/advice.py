@@ -20,7 +20,8 @@ MOST_CANDIDATES = 2000
 
 def model_advice(evaluation: Evaluation) -> Advice:
     if evaluation.was_learnt:
-        return Advice(["Evaluate on scans that the model has not learnt from, best of all from another day."])
+        other = "Evaluate on scans that the model has not learnt from, best of all from another day."
+        return Advice([*too_few_access_points(evaluation.survey), other])
     spots = _worst_spots(evaluation) if "error_m" in evaluation.table else Advice([])
     steps = [*too_few_access_points(evaluation.survey), *_weak_rooms(evaluation), *spots.steps]
     if areas := sorted({area for relying in evaluation.gone.values() for area in relying}):

@@ -65,11 +65,11 @@ class Evaluation:
     def rooms(self) -> list[RoomScore]:
         return room_scores(self.table, self.places)
 
-    def metrics(self) -> dict[str, Any]:
-        """Scan by scan, then those of tracking with its way as a prefix, and then any `rooms`."""
+    def metrics(self, rooms: bool = False) -> dict[str, Any]:
+        """Scan by scan, then those of tracking with its way as a prefix, and then the `rooms` if they are wanted."""
         ways = {f"{way}_{name}": value for way, table in self.tracked.items() for name, value in score(table).items()}
-        rooms = {"rooms": [room.model_dump() for room in self.rooms]} if self.rooms else {}
-        return {**score(self.table, counts=True), **ways, **rooms}
+        each = {"rooms": [room.model_dump() for room in self.rooms]} if rooms else {}
+        return {**score(self.table, counts=True), **ways, **each}
 
     def by_way(self) -> dict[str, pd.DataFrame]:
         """All the tables, under names for a person."""

@@ -9,7 +9,7 @@ from cwtloc.locating.tracking.track import Belief
 from cwtloc.runtime import Arrays
 
 # The radius comes from the filter's own variance, and from the part of the scans' error that never averages out.
-VARIANCE_SCALE, LASTING_SHARE = 0.8, 0.72
+VARIANCE_SCALE, LASTING_SHARE = 0.8, 0.76
 FALLING_RADII = 0.47  # over which a place's share of its room's probability falls
 STEPS_LEAVE = 0.05  # with steps, a room that they do not lead to keeps this share of its probability
 INSIDE = 0.9  # of the way to a room's edge

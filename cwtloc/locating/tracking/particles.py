@@ -17,7 +17,7 @@ PARTICLES, NEWCOMERS, PLACES = 400, 20, 16
 SPREADS_IN_RADIUS = 1.52  # √ln 10: a normal error's 90% radius, over its root mean square
 LEAST_SPREAD_M = 0.05
 # Without steps, each particle keeps a course for a while, and also wanders, the more so where courses are short.
-WANDER_S = 80.0
+WANDER_S, MOST_WANDER = 80.0, 1.5  # the second in metres over a second
 BRISK_M_PER_S, BRISK_SHARE, PACE_S = 1.4, 0.2, 75.0  # some walk briskly, and each keeps its pace this long
 # With steps, each has its own idea of the stride and of north.
 STRIDE_SPREAD, HEADING_SPREAD = 0.1, 0.22
@@ -126,7 +126,9 @@ class ParticleFilter:
         kept = math.exp(-elapsed_s / course_s)
         self._velocities = kept * before + self._paces * math.sqrt(1 - kept**2) * self._noise()
         self._positions += (before + self._velocities) * (min(elapsed_s, course_s) / 2)
-        self._positions += self._paces * (WANDER_S / course_s * math.sqrt(elapsed_s)) * self._noise()
+        self._positions += (
+            np.minimum(self._paces * WANDER_S / course_s, MOST_WANDER) * math.sqrt(elapsed_s) * self._noise()
+        )
 
     def _weigh(self, seen: Sighting, elapsed_s: float, has_steps: bool) -> None:
         self._last, moved_m = seen, elapsed_s * (self._weights @ self._paces)

@@ -43,6 +43,10 @@ def plain_errors() -> Iterator[None]:
             raise UserError(f"{what}: correct its spelling ({advice}).") from error
         detail = f" ({cause})" if isinstance(cause, TypeError) else ""
         raise UserError(f"{what}{detail}: correct it; `cwtloc train --help` lists the settings.") from error
+    except ValueError as error:
+        if not str(error).startswith("Config group override"):  # Hydra gives this one no class of its own
+            raise
+        raise UserError("A config group takes an option's name: to remove one, write '~GROUP'.") from error
 
 
 def _cause(error: BaseException) -> BaseException | None:

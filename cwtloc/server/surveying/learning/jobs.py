@@ -12,8 +12,6 @@ import pandas as pd
 from cwtloc import api
 from cwtloc.errors import UserError
 from cwtloc.locating.evaluation.predictions import prediction_table
-from cwtloc.locating.fitting.export import model_file_of
-from cwtloc.locating.fitting.procedure import Procedure
 from cwtloc.locating.inference.locator import Locator
 from cwtloc.locating.upkeep.batch import FEWEST_SCANS
 from cwtloc.locating.upkeep.recent import keep_up
@@ -128,6 +126,10 @@ def _kept_up(job: Job, serving: Locator) -> Result:
 
 
 def _candidate(job: Job, before: Survey, survey: Survey, serving: Locator | None) -> Result:
+    # Only the trainer's process needs these, and onnx is slow to import.
+    from cwtloc.locating.fitting.export import model_file_of
+    from cwtloc.locating.fitting.procedure import Procedure
+
     fitted = Procedure.plain(quick=False).run(survey)
     locator = Locator(model_file_of(fitted))
     losses, harm = list[str](), list[str]()
