@@ -17,3 +17,4 @@ hydra:
       # Shorter than the real thing, and scored before any final fit, to keep the study affordable.
       trainer.max_steps: 1000
       refit: false
+cross_validation: null

@@ -1,5 +1,5 @@
 # @package _global_
-# `fit` and `fit --quick` on every public test set, with matcher weights that never saw the site.
+# The matcher, alone and with a network, on the larger public test sets, with matcher weights that never saw the site.
 runs_dir: runs/accuracy
 study:
   matcher_weights: experiments/matcher

@@ -12,7 +12,7 @@ study:
 task:
   prefer: [position, room]
 max_age_s: 4
-network_pays: null # always train it, since this is the evidence for when `fit` skips it
+network_pays: null # always train it, since this is the evidence for when `recommended` skips it
 hydra:
   mode: MULTIRUN
   sweeper:

@@ -11,6 +11,7 @@ study:
 variant: 1-alone
 matcher:
   weights: experiments/matcher/scales/${variant}.onnx
+cross_validation: null
 hydra:
   mode: MULTIRUN
   sweeper:

@@ -1,4 +1,4 @@
-"""`cwtloc fit` both ways on a flat and on UJIIndoorLoc, and how quickly the results answer."""
+"""`cwtloc fit` on a flat and on UJIIndoorLoc, and how quickly the results answer."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.neighbors import KNeighborsRegressor
-from threadpoolctl import threadpool_limits
 
 from cwtloc import Locator
 from cwtloc.datasets import public
@@ -29,22 +28,16 @@ def each(locate: Callable[[Any], object], scans: Iterable[Any]) -> None:
         locate(scan)
 
 
-def against_knn(locators: dict[str, Locator], train: Survey, test: Survey) -> Iterator[Result]:
+def against_knn(locator: Locator, train: Survey, test: Survey) -> Result:
+    """kNN may use every core."""
     names = list(train.access_points)
     # Euclidean on float32 is scikit-learn's quickest kNN; the Sørensen one that scores best is far slower.
     knn = KNeighborsRegressor(13, algorithm="brute").fit(strengths(train, names), train.coordinates())
     rows = strengths(test, names)[:SCANS, None]
     scans = [{names[column]: float(rssi[column]) for column in np.flatnonzero(rssi <= 0)} for rssi in test.rssi[:SCANS]]
-    for how, locator in locators.items():
-        with threadpool_limits(1):
-            times = side_by_side(
-                {"Locator": partial(each, locator.locate, scans), "kNN": partial(each, knn.predict, rows)},
-                rounds=3,
-            )
-        detail = "; ".join(f"{name}: {1e3 * seconds / SCANS:.2f} ms" for name, seconds in times.items())
-        yield Result(
-            f"one locate on uji, after {how}", times["kNN"] / times["Locator"], "× faster", least=5, detail=detail
-        )
+    times = side_by_side({"Locator": partial(each, locator.locate, scans), "kNN": partial(each, knn.predict, rows)})
+    detail = "; ".join(f"{name}: {1e3 * seconds / SCANS:.2f} ms" for name, seconds in times.items())
+    return Result("one locate on uji", times["kNN"] / times["Locator"], "× faster", least=5, detail=detail)
 
 
 def flat(folder: Path) -> Iterator[Result]:
@@ -55,34 +48,34 @@ def flat(folder: Path) -> Iterator[Result]:
     )
     times = side_by_side(
         {
-            "fit": lambda: run_cwtloc("fit", survey, "-o", model, "--quick"),
+            "fit --quick": lambda: run_cwtloc("fit", survey, "-o", model, "--quick"),
+            "fit": lambda: run_cwtloc("fit", survey, "-o", model),
             "inspect": lambda: run_cwtloc("inspect", survey),
         },
         rounds=5,
     )
-    what, detail = "a simulated flat of 300 scans and 60 APs", f"{times['fit']:.2f} s against {times['inspect']:.2f} s"
-    yield Result(f"fit --quick, {what}", times["fit"] / times["inspect"], "× inspect's time", most=4, detail=detail)
-    yield Result("fit, that flat", run_cwtloc("fit", survey, "-o", model)[0], "s", most=30)
+    for how, most in (("fit --quick", 2), ("fit", 5)):
+        what, detail = (
+            "a simulated flat of 300 scans and 60 APs",
+            f"{times[how]:.2f} s against {times['inspect']:.2f} s",
+        )
+        yield Result(f"{how}, {what}", times[how] / times["inspect"], "× inspect's time", most=most, detail=detail)
     yield Result("predict, that flat's file", run_cwtloc("predict", model, survey)[0], "s", most=2)
 
 
 def run(folder: Path) -> Iterator[Result]:
     yield from flat(folder)
-    survey, uji = folder / "uji.csv", public.uji()
+    survey, model, uji = folder / "uji.csv", folder / "uji.onnx", public.uji()
     survey.write_bytes(public.UJI.read("training")["trainingData.csv"].getvalue())
     train, test = (uji.take((uji.labels["part"] == part).to_numpy()) for part in ("train", "test"))
-    models = {"fit --quick": folder / "quick.onnx", "fit": folder / "full.onnx"}
 
-    quick = run_cwtloc("fit", survey, "-o", models["fit --quick"], "--quick")[0]
+    seconds, memory = run_cwtloc("fit", survey, "-o", model)
     table, started = strengths(train, list(train.access_points)), time.perf_counter()
     # With the square root of the APs at each split, as scikit-learn's classifier has it; its regressor is far slower.
     ExtraTreesRegressor(200, max_features="sqrt").fit(table, train.coordinates())
     trees = time.perf_counter() - started
-    detail = f"the whole command {quick:.1f} s; the trees' fit alone {trees:.1f} s"
-    yield Result("fit --quick, uji", quick / trees, "× 200 extra trees' time", most=1, detail=detail)
-
-    seconds, memory = run_cwtloc("fit", survey, "-o", models["fit"])
-    yield Result("fit, uji", seconds, "s", most=600)
+    detail = f"the whole command {seconds:.1f} s; the trees' fit alone {trees:.1f} s"
+    yield Result("fit, uji", seconds / trees, "× 200 extra trees' time", most=1, detail=detail)
     yield Result("fit, uji, memory", memory, "GB", most=4)
-    yield Result("the uji model's size", models["fit"].stat().st_size / 1e6, "MB", most=25)
-    yield from against_knn({how: Locator.load(path) for how, path in models.items()}, train, test)
+    yield Result("the uji model's size", model.stat().st_size / 1e6, "MB", most=25)
+    yield against_knn(Locator.load(model), train, test)

@@ -78,12 +78,11 @@ def test_on_a_grid_surveyed_once_the_estimate_is_near_the_error_between_its_poin
     metrics, estimate = evaluate(locator, scans(rng.uniform(1, [21, 6], (400, 2)))), locator.metadata.estimate
     assert estimate.metrics["mean_error_m"] == pytest.approx(metrics["mean_error_m"], rel=0.25)
     assert 0.83 <= metrics["radius_coverage"] <= 0.97
-    assert not estimate.optimistic
 
 
-def test_the_radius_moves_both_ways_and_further_with_more_positions():
-    def scale(ratio, positions):
-        return radius_scale(pd.Series(np.linspace(0, ratio / 0.9, 101)), pd.Series(np.ones(101)), positions)
+def test_the_radius_moves_both_ways_and_further_with_more_groups():
+    def scale(ratio, groups):
+        return radius_scale(pd.Series(np.linspace(0, ratio / 0.9, 101)), pd.Series(np.ones(101)), groups)
 
     assert 0.5 < scale(0.5, 200) < scale(0.5, 5) < USUAL_SCALE < scale(2, 5) < scale(2, 200) < 2
 

@@ -11,7 +11,7 @@ SCANS_PER_BLOCK = 10  # neighbouring scans are alike, so this many count as one
 PRIOR_BLOCKS = 15
 # These were chosen on 46 tasks cut from the public surveys' training scans. docs/matcher.md has the method.
 USUAL_SCALE = 1.06  # of the matcher's own radius, on a site that pretraining never saw
-MOST_BELIEF, PRIOR_POSITIONS = 0.7, 10  # the folds' share in the scale, and the positions that earn half of that
+MOST_BELIEF, PRIOR_GROUPS = 0.7, 10  # the folds' share in the scale, and the groups of scans that earn half of that
 GAP_SHARE, LEAST_ERROR_SHARE = 0.4, 0.4
 SCALE_BOUNDS = (0.4, 4.0)  # beyond these, the folds show wrong labels or repeated scans and not the site
 
@@ -45,13 +45,13 @@ def without_gaps(errors_m: pd.Series, gaps_m: pd.Series) -> pd.Series:
     return errors_m * max(LEAST_ERROR_SHARE, 1 - owed_share)
 
 
-def radius_scale(errors_m: pd.Series, radii_m: pd.Series, positions: int) -> float:
-    """Between the usual scale and the one that would hold `COVERAGE` of these errors, made at so many positions.
+def radius_scale(errors_m: pd.Series, radii_m: pd.Series, groups: int) -> float:
+    """Between the usual scale and the one that would hold `COVERAGE` of these errors, which are from so many groups.
 
     One site's folds tell only part of it, since they lack the next phone and the next year.
     """
     ratios = (errors_m / radii_m).dropna()
     if ratios.empty:
         return USUAL_SCALE
-    belief = MOST_BELIEF * positions / (positions + PRIOR_POSITIONS)
+    belief = MOST_BELIEF * groups / (groups + PRIOR_GROUPS)
     return float(USUAL_SCALE ** (1 - belief) * np.clip(ratios.quantile(COVERAGE), *SCALE_BOUNDS) ** belief)

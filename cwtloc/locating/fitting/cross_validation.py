@@ -8,7 +8,7 @@ import pandas as pd
 from cwtloc.locating.evaluation.predictions import finest_name, hits, prediction_table
 from cwtloc.locating.fitting import calibration
 from cwtloc.locating.fitting.examples import make_decoder, make_examples
-from cwtloc.locating.fitting.folds import BY_POSITION, BY_TIME, make_folds
+from cwtloc.locating.fitting.folds import BY_POSITION, BY_TIME, BY_VISIT, make_folds
 from cwtloc.locating.fitting.held_out import REVISITED_SHARE, HeldOut
 from cwtloc.locating.fitting.method import Method
 from cwtloc.locating.fitting.model import dense_batches, scores_of
@@ -18,7 +18,7 @@ from cwtloc.survey.survey import IMPUTED, Survey
 
 LIKELIEST = 32  # labels kept for each scan: the matcher shortlists no more
 SHARPNESS_BOUNDS = (0.5, 1.0)  # never surer: the folds hold no moved router and no unsurveyed room
-NOTABLE_SHARE = 0.2  # of scans tested within their own visit and place, which makes an estimate optimistic
+NOTABLE_SHARE = 0.2  # an estimate is optimistic if more scans are tested within their own stay, or fewer by visits
 WAYS = ("whole visits", "held-out positions", "consecutive scans of one place")
 _KEPT_LABELS = ["way", "group", "weight", "gap_m", "velocity"]
 
@@ -47,17 +47,19 @@ def cross_validate(survey: Survey, task: str, method: Method, max_age_s: float |
     on_surveyed_points = task == "position" and bool(revisits)
 
     def scale(rows: pd.DataFrame) -> float:
-        own = rows[rows["weight"] > 0].reindex(columns=["error_m", "radius_m", "true_x", "true_y"])
-        found = calibration.radius_scale(own["error_m"], own["radius_m"], len(own.groupby(["true_x", "true_y"])))
+        own = rows[rows["weight"] > 0].reindex(columns=["error_m", "radius_m", "group"])
+        found = calibration.radius_scale(own["error_m"], own["radius_m"], own["group"].nunique())
         return max(found, calibration.USUAL_SCALE) if on_surveyed_points else found
 
     # So that no scan is scored with a radius that it helped to choose.
     scales = {fold: scale(table[table["fold"] != fold]) for fold in range(len(tested))}
     ways = weights.groupby(table["way"]).sum()
+    shares = ways / ways.sum()
+    is_optimistic = shares.get(BY_TIME, 0) > NOTABLE_SHARE or shares.get(BY_VISIT, 0) < NOTABLE_SHARE
     held_out = HeldOut(
         table.assign(radius_m=table["radius_m"] * table["fold"].map(scales)),
         _in_words(len(tested), ways.index[ways > 0].tolist(), survey.has(IMPUTED)),
-        optimistic=survey.has(IMPUTED) or bool(ways.get(BY_TIME, 0) > NOTABLE_SHARE * ways.sum()),
+        optimistic=survey.has(IMPUTED) or bool(is_optimistic),
         on_surveyed_points=on_surveyed_points,
         rough=method.cross_validation == "one",
     )

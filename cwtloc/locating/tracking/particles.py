@@ -16,19 +16,21 @@ from cwtloc.locating.tracking.area import Area
 PARTICLES, NEWCOMERS, PLACES = 400, 20, 16
 SPREADS_IN_RADIUS = 1.52  # √ln 10: a normal error's 90% radius, over its root mean square
 LEAST_SPREAD_M = 0.05
+FIRST_SPREADS = 0.85
 # Without steps, each particle keeps a course for a while, and also wanders, the more so where courses are short.
-WANDER_S, MOST_WANDER = 80.0, 1.5  # the second in metres over a second
-BRISK_M_PER_S, BRISK_SHARE, PACE_S = 1.4, 0.2, 75.0  # some walk briskly, and each keeps its pace this long
+WANDER_S, MOST_WANDER = 100.0, 1.8  # the second in metres over a second
+BRISK_M_PER_S, BRISK_SHARE, PACE_S = 1.4, 0.16, 75.0  # some walk briskly, and each keeps its pace this long
 # With steps, each has its own idea of the stride and of north.
-STRIDE_SPREAD, HEADING_SPREAD = 0.1, 0.22
-STEP_NOISE_M2_PER_M, STANDING_NOISE_M2_PER_S = 0.12, 0.005
-# Successive scans err alike, so one counts in full only after some time or some way. Steps count for far more.
-LEAST_WEIGHT, INDEPENDENT_S, INDEPENDENT_SPREADS, WEIGHT_BESIDE_STEPS = 0.5, 7.0, 1.4, 0.03
-LOST_SPREADS = 6.0  # an answer this far from the particles shows that the steps have misled
+STRIDE_SPREAD, HEADING_SPREAD = 0.1, 0.16
+STEP_NOISE_M2_PER_M, STANDING_NOISE_M2_PER_S = 0.2, 0.005
+# Successive scans err alike. So one counts in full only after some time, and each particle learns the answers' bias,
+# which fades with time and with the way walked. Only steps can tell a bias well from a move.
+LEAST_WEIGHT, INDEPENDENT_S, WEIGHT_BESIDE_STEPS = 0.44, 3.7, 0.7
+BIAS_LEARNT, BIAS_LEARNT_BESIDE_STEPS, BIAS_S, BIAS_SPREADS = 0.08, 0.5, 165.0, 0.8
 # A scan's likelihood is a geometric mean of two Student curves: around its likeliest places, and around its answer.
-PLACES_SHARE, PLACE_SPREADS, PLACE_SPACINGS, ANSWER_SPREADS = 0.6, 0.33, 0.25, 0.6
-LEAPS_PER_S = 2e-3  # the chance of turning up wherever the scan says, as after a lift or a run
-OFF_GROUND = 0.4  # the weight that a particle keeps after a second where one cannot walk
+PLACES_SHARE, PLACE_SPREADS, PLACE_SPACINGS, ANSWER_SPREADS = 0.42, 0.8, 0.25, 0.65
+LEAPS_PER_S = 1.6e-3  # the chance of turning up wherever the scan says, as after a lift or a run
+OFF_GROUND = 0.28  # the weight that a particle keeps after a second where one cannot walk
 LAG_LEFT = 0.5  # of the answers' lag, a guessed course makes up for the rest
 SMOOTHING_SPREADS = 0.2  # of the median
 
@@ -84,7 +86,11 @@ class ParticleFilter:
     def __init__(self, first: Sighting, motion: Motion, area: Area, backwards: bool = False) -> None:
         self._motion, self._area, self._rng, self._last = motion, area, np.random.default_rng(0), first
         self._paces, self._lag_sign = self._drawn_paces(), -1 if backwards else 1
-        self._positions, self._velocities = first.position + first.spread_m * self._noise(), self._paces * self._noise()
+        self._positions, self._velocities = (
+            first.position + FIRST_SPREADS * first.spread_m * self._noise(),
+            self._paces * self._noise(),
+        )
+        self._biases = np.zeros(PARTICLES, complex)
         self._strides = np.exp(STRIDE_SPREAD * self._noise().real + 1j * HEADING_SPREAD * self._noise().real)
         self._weights, self._walked, self._waited_s = np.ones(PARTICLES), deque([(0.0, 0j)], 32), 0.0
         self.estimate = self.expected = self._settle(2)
@@ -99,7 +105,7 @@ class ParticleFilter:
         self._move(elapsed_s, step.moved_m)
         self.expected = self._mean()
         if step.sighting is not None:
-            self._weigh(step.sighting, elapsed_s, step.moved_m is not None)
+            self._weigh(step.sighting, elapsed_s, step.moved_m)
         self.estimate = self._settle(elapsed_s)
         return self.estimate
 
@@ -130,24 +136,25 @@ class ParticleFilter:
             np.minimum(self._paces * WANDER_S / course_s, MOST_WANDER) * math.sqrt(elapsed_s) * self._noise()
         )
 
-    def _weigh(self, seen: Sighting, elapsed_s: float, has_steps: bool) -> None:
-        self._last, moved_m = seen, elapsed_s * (self._weights @ self._paces)
-        weight = 1 - (1 - LEAST_WEIGHT) * math.exp(
-            -elapsed_s / INDEPENDENT_S - moved_m / (INDEPENDENT_SPREADS * seen.spread_m)
-        )
+    def _weigh(self, seen: Sighting, elapsed_s: float, moved_m: complex | None) -> None:
+        self._last, way_m = seen, elapsed_s * (self._weights @ self._paces) if moved_m is None else abs(moved_m)
+        lasting = math.exp(-elapsed_s / BIAS_S - way_m / (BIAS_SPREADS * seen.spread_m))
+        weight, learnt = (1.0, BIAS_LEARNT) if moved_m is None else (WEIGHT_BESIDE_STEPS, BIAS_LEARNT_BESIDE_STEPS)
+        weight *= 1 - (1 - LEAST_WEIGHT) * math.exp(-elapsed_s / INDEPENDENT_S)
         # Where each particle was when the readings were heard.
         lag_s = self._lag_sign * (self._motion.lag_s + seen.stale_s)
-        if has_steps:
+        if moved_m is not None:
             times_s, walked_m = zip(*self._walked, strict=True)
             heard_s = times_s[-1] - lag_s
             then = self._positions - self._strides * (walked_m[-1] - np.interp(heard_s, times_s, walked_m))
-            is_lost = abs(self._weights @ then - seen.position) > LOST_SPREADS * seen.spread_m
-            weight *= 1 if is_lost else WEIGHT_BESIDE_STEPS
         else:
             then = self._positions - self._velocities * lag_s
-        self._weights *= self._likelihoods(then, seen) ** weight
+        self._biases *= lasting
+        self._weights *= self._likelihoods(then + self._biases, seen) ** weight
+        self._biases += learnt * (seen.position - then - self._biases)
         weakest = self._weights.argpartition(NEWCOMERS)[:NEWCOMERS]
         self._positions[weakest] = seen.position + seen.spread_m * self._noise(NEWCOMERS)
+        self._biases[weakest] = 0
         self._paces[weakest] = max(BRISK_M_PER_S, self._motion.pace_m_per_s)
         self._weights[weakest] = LEAPS_PER_S * min(elapsed_s, 10) * 0.5**weight / NEWCOMERS
 
@@ -175,7 +182,7 @@ class ParticleFilter:
             drawn = weights[:-1].cumsum().searchsorted((np.arange(PARTICLES) + self._rng.random()) / PARTICLES)
             self._positions, self._velocities = self._positions[drawn], self._velocities[drawn]
             self._paces, self._strides = self._paces[drawn], self._strides[drawn]
-            self._weights = np.full(PARTICLES, 1 / PARTICLES)
+            self._biases, self._weights = self._biases[drawn], np.full(PARTICLES, 1 / PARTICLES)
         return Estimate(complex(position), float(variance_m2))
 
 
