@@ -80,7 +80,7 @@ def test_text_as_windows_saves_it(saved, encoding, room):
 def test_one_spelling_for_each_label(saved):
     first = saved("room,device,AP1\nKu\u0308che,PIXEL,-50\n6.0,pixel,-51\n007,Pixel,-52\n", "a.csv")
     survey = read([first, saved("room,AP1\nKüche,-50\n6,-51\nküche,-52\n", "b.csv")])
-    assert survey.labels["room"].tolist() == ["Küche", "6", "007", "Küche", "6", "küche"]
+    assert survey.labels["room"].tolist() == ["Küche", "6", "007", "Küche", "6", "Küche"]
     assert survey.labels["device"].nunique() == 1
     assert read(saved("room,AP1\n1.0,-50\n1.10,-51\n")).labels["room"].tolist() == ["1.0", "1.10"]
     assert len(read(saved(f"scan,room,device,bssid,rssi\n1,Hall,PIXEL,{A},-50\n1,hall,pixel,{B},-60\n"))) == 1

@@ -93,7 +93,8 @@ def survey_of(kind):
     labels = survey.labels.assign(
         x=survey.labels["x"] + order / 1e3 * (kind == "walked"), part=np.where(order < 500, "train", "test")
     )
-    return replace(survey, rssi=rssi, labels=labels)
+    is_left = (labels["point"] == labels["point"][0]) & (order >= 150) & (order < 500)  # so that the AP misleads
+    return replace(survey, rssi=rssi, labels=labels).take(~is_left.to_numpy())
 
 
 def plain_attributes(callback):

@@ -30,7 +30,7 @@ FAST = (*QUICK, "task=room")
         ),
         (
             "experiment=matcher track=live",
-            "estimators.matcher.retrieval locating.tracking.positions",
+            "estimators.matcher.retrieval locating.tracking.particles",
             "training baselines wavelets",
         ),
     ],

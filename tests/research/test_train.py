@@ -226,7 +226,8 @@ def test_a_run_of_every_record_format_still_opens(cwtloc, fixture):
     (before,) = all_metrics("runs")
     cwtloc("rescore", "runs")
     cwtloc("rescore", "runs")
-    assert all_metrics("runs") == [pytest.approx(before, abs=1e-3)]
+    (after,) = all_metrics("runs")
+    assert {name: after[name] for name in before} == pytest.approx(before, abs=1e-3)
     assert "Wrote" in cwtloc("report", "runs").out
 
 

@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from cwtloc.checks import Seed, Some, checked
-from cwtloc.estimators.matcher import Matcher
 from cwtloc.estimators.protocol import Estimator
 from cwtloc.survey.order import Order
 
@@ -67,14 +66,3 @@ class Method:
     track: Literal["scan", "live", "whole_walk"] = "scan"
     upkeep: Literal["none", "recent", "again"] = "none"
     seed: Seed = 0
-
-
-def matcher_method(quick: bool) -> Method:
-    """What `cwtloc fit` uses. A test holds `experiment=matcher` to the same settings."""
-    return Method(
-        {"matcher": Matcher()},
-        Decoding(squares=True),
-        drop_unsettled=True,
-        max_age_s=4,
-        cross_validation="one" if quick else "all",
-    )

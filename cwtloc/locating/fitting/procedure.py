@@ -6,14 +6,26 @@ from functools import partial
 from typing import Self
 
 from cwtloc.errors import UserError
+from cwtloc.estimators.matcher import Matcher
 from cwtloc.locating.fitting.examples import task_scans
 from cwtloc.locating.fitting.fit import Fit, fit
-from cwtloc.locating.fitting.method import matcher_method
+from cwtloc.locating.fitting.method import Decoding, Method
 from cwtloc.locating.upkeep.resurvey import settled
 from cwtloc.survey.survey import Survey
 from cwtloc.survey.tasks import choose_task, labelled_for
 from cwtloc.survey.units import unit_doubt
 from cwtloc.text import Listener, counted, listed
+
+
+def matcher_method(quick: bool) -> Method:
+    """What `cwtloc fit` uses. A test holds `experiment=matcher` to the same settings."""
+    return Method(
+        {"matcher": Matcher()},
+        Decoding(squares=True),
+        drop_unsettled=True,
+        max_age_s=4,
+        cross_validation="one" if quick else "all",
+    )
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,7 @@ class Track:
     def __init__(self, motion: Motion, area: Area) -> None:
         self.motion, self.area, self.time_s = motion, area, -math.inf
         self._filter: ParticleFilter | None = None
+        self._starts = False
 
     def update(self, scan: Observation) -> Belief:
         """A scan from before the last, or long after it, starts afresh."""
