@@ -9,7 +9,7 @@ SHARPNESSES = np.logspace(-2, 3, 51, base=2)
 SCANS_PER_BLOCK = 10  # neighbouring scans are alike, so this many count as one
 # The matcher learnt its doubt on many sites, which counts as this many blocks of one site's scans.
 PRIOR_BLOCKS = 15
-# These were chosen on 46 tasks cut from the public surveys' training scans. docs/matcher.md has the method.
+# These were chosen on 45 tasks cut from the public surveys' training scans. docs/matcher.md has the method.
 USUAL_SCALE = 1.06  # of the matcher's own radius, on a site that pretraining never saw
 MOST_BELIEF, PRIOR_GROUPS = 0.7, 10  # the folds' share in the scale, and the groups of scans that earn half of that
 GAP_SHARE, LEAST_ERROR_SHARE = 0.4, 0.4
