@@ -10,9 +10,6 @@ WORKERS ?= 2
 RUNS ?= $(firstword $(wildcard runs/paper) runs)
 FOLDS := split=folds split.fold=0,1,2,3,4 seed=0
 COMMA := ,
-# The weights that ship never saw these.
-UNSEEN := study.matcher_weights=null data=bogazici,warsaw_flat
-SMALL := warsaw_feit,openhps_wifi,openhps_ble,openhps_room,feng_theatre,feng_corridor,feng_office
 STUDIES := search architecture protocol wavelets augmentations order factors
 # glibc would otherwise hand every large tensor back to the system, which doubles a step's time.
 KEEP_MEMORY := MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=1000000000
@@ -60,19 +57,12 @@ $(STUDIES): $(READY)
 leaderboard: $(READY)
 	failed=0; $(SWEEP) study=leaderboard $(ARGS) || failed=$$?; \
 	[ $$failed -lt 128 ] || exit $$failed; \
-	$(SWEEP) study=leaderboard $(UNSEEN),$(SMALL) $(ARGS) || failed=$$?; \
-	[ $$failed -lt 128 ] || exit $$failed; \
 	$(SWEEP) study=leaderboard data=uci,library_small $(FOLDS) $(ARGS) || failed=$$?; \
 	$(BIN)/cwtloc report runs/leaderboard && exit $$failed
 
-accuracy ablation tuned hard-cases density months: $(READY)
+accuracy ablation tuned hard-cases tracking density months: $(READY)
 	$(SWEEP) study=$(subst -,_,$@) $(if $(DATA),data=$(DATA)) $(ARGS)
 	$(BIN)/cwtloc report runs/$@
-
-tracking: $(READY)
-	$(SWEEP) study=tracking $(ARGS)
-	$(SWEEP) study=tracking $(UNSEEN) $(ARGS)
-	$(BIN)/cwtloc report runs/tracking
 
 upkeep: $(READY)
 	$(SWEEP) study=upkeep $(ARGS)

@@ -1,6 +1,6 @@
 # @package _global_
 # Every method gets the same task and readings.
-# `make leaderboard` also runs it on the nine small surveys, and on uci and library_small by folds.
+# `make leaderboard` also runs it on uci and library_small, by folds.
 runs_dir: runs/leaderboard
 study:
   matcher_weights: experiments/matcher
@@ -11,5 +11,7 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      data: uji,mall,wifine,library,library_later,tampere,dsi,robot
+      data: >-
+        uji,mall,wifine,library,library_later,tampere,dsi,robot,warsaw_feit,warsaw_flat,bogazici,
+        openhps_wifi,openhps_ble,openhps_room,feng_theatre,feng_corridor,feng_office
       experiment: A_tuned,recommended,trees_regressor,trees_classifier,knn_tuned,matcher

@@ -1,5 +1,5 @@
 # @package _global_
-# Only the mall's walks have steps. `make tracking` adds bogazici and warsaw_flat.
+# Only the mall's walks have steps.
 runs_dir: runs/tracking
 study:
   question: What does following a walk gain over locating each scan alone?
@@ -10,5 +10,5 @@ hydra:
   sweeper:
     params:
       experiment: matcher
-      data: mall,wifine,robot
+      data: mall,wifine,robot,bogazici,warsaw_flat
       track: scan,live,whole_walk
