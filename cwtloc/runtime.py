@@ -12,6 +12,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
 
+MOST_THREADS = 8  # with more, Python's own share of the work is what everything waits for
 Arrays: TypeAlias = dict[str, np.ndarray]
 Session: TypeAlias = onnxruntime.InferenceSession
 Item = TypeVar("Item")
@@ -23,8 +24,10 @@ def joined(batches: Sequence[Arrays]) -> Arrays:
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, on all cores or as many as OMP_NUM_THREADS allows. onnxruntime lets go of Python's lock."""
-    threads = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
+    """Like `map`, on several cores, or as many as OMP_NUM_THREADS allows. onnxruntime lets go of Python's lock."""
+    threads = int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or 0) or min(
+        MOST_THREADS, os.cpu_count() or 1
+    )
     with ThreadPoolExecutor(threads) as pool:
         started = deque[Future[Result]]()
         for item in items:  # `pool.map` would hold every result at once

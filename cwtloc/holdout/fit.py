@@ -10,7 +10,7 @@ from cwtloc.estimators.protocol import Examples, Fitted
 from cwtloc.holdout.choices import Scored, calibrate, cross_fitted
 from cwtloc.holdout.sides import TrainingSide, thinned
 from cwtloc.locating.evaluation.predictions import prediction_table
-from cwtloc.locating.fitting.examples import make_decoder, make_examples, max_age_s
+from cwtloc.locating.fitting.examples import make_decoder, make_examples, max_age_s, require_two_places
 from cwtloc.locating.fitting.fit import Fit, finished, fit
 from cwtloc.locating.fitting.fusion import Fusion
 from cwtloc.locating.fitting.held_out import HeldOut
@@ -25,7 +25,7 @@ def fit_method(side: TrainingSide, method: Method, logger: Any = None) -> Fit:
     started, age_s = time.perf_counter(), max_age_s(side.everything, side.task, method)
     validation = thinned(with_velocities(side.validation), method.decoding.max_validation_scans).fresh(age_s)
     final = examples = replace(make_examples(side.train, side.task, method, validation, age_s), logger=logger)
-    _require_two_places(examples)
+    require_two_places(examples)
     if method.refit and len(side.everything) > len(side.train):
         examples = replace(examples, provisional=True)
         final = replace(make_examples(side.everything, side.task, method, max_age_s=age_s), logger=logger)
@@ -61,14 +61,6 @@ def _extras(fitted: Mapping[str, Fitted], examples: Examples) -> set[str]:
     return {name for each in fitted.values() for name in each.score(rssi)}
 
 
-def _require_two_places(examples: Examples) -> None:
-    if len(examples.site.places) == 1:
-        raise UserError(
-            f"The training scans of {examples.survey.name} all come from one {examples.site.task}, so there is nothing "
-            f"to tell apart: add scans from at least one other {examples.site.task}."
-        )
-
-
 def require_exportable(method: Method) -> None:
     if names := [name for name, estimator in method.estimators.items() if not estimator.exports]:
         what = "kNN, trees or scikit-learn's estimators" if names[0] == "model" else f"the estimator {names[0]!r}"
@@ -79,6 +71,6 @@ def check(side: TrainingSide, method: Method) -> None:
     """Refuse settings that cannot work, before anything is trained or written."""
     examples = make_examples(side.train, side.task, method)
     if not method.cross_validation:
-        _require_two_places(examples)
+        require_two_places(examples)
     for estimator in method.estimators.values():
         estimator.check(examples.site)

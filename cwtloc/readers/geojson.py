@@ -28,13 +28,19 @@ class _MultiPolygon(BaseModel):
     coordinates: Annotated[list[Rings], Field(min_length=1)]
 
 
+class _Mark(BaseModel):
+    """What a drawing may hold besides, which has no area."""
+
+    type: Literal["Point", "MultiPoint", "LineString", "MultiLineString"]
+
+
 class _Feature(BaseModel):
-    geometry: _Polygon | _MultiPolygon = Field(discriminator="type")
+    geometry: _Polygon | _MultiPolygon | _Mark = Field(discriminator="type")
     properties: dict[str, Any] | None = None
 
 
 class _Collection(BaseModel):
-    features: Annotated[list[_Feature], Field(min_length=1)]
+    features: list[_Feature]
 
 
 def read_walkable(path: Path, survey: Survey) -> tuple[Walkable, ...]:
@@ -63,7 +69,9 @@ def read_walkable(path: Path, survey: Survey) -> tuple[Walkable, ...]:
                 )
             found.append(drawn)
     if not found:
-        raise UserError(f"No polygon of {path} is on a floor of {survey.name}: check their `floor` and `building`.")
+        raise UserError(
+            f"{path} has no polygon on a floor of {survey.name}: draw one, or check `floor` and `building`."
+        )
     return tuple(found)
 
 
@@ -74,5 +82,7 @@ def _is_on(feature: _Feature, floor: dict[str, str]) -> bool:
 
 def _rings(feature: _Feature) -> list[tuple[list[list[float]], bool]]:
     geometry = feature.geometry
+    if isinstance(geometry, _Mark):
+        return []
     polygons = [geometry.coordinates] if isinstance(geometry, _Polygon) else geometry.coordinates
     return [(ring, number == 0) for polygon in polygons for number, ring in enumerate(polygon)]

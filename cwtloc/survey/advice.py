@@ -47,7 +47,7 @@ def where_to_scan(survey: Survey, spots: pd.DataFrame, opening: str, reasons: Se
     for number, (spot, reason) in enumerate(zip(spots.to_dict("records"), reasons, strict=True), 1):
         floor = f", {place_name(spot)}" * any(isinstance(spot.get(name), str) for name in ("floor", "building"))
         items.append(f"\n    {number}. x {spot['x']:z.{decimals}f}, y {spot['y']:z.{decimals}f}{floor}: {reason}")
-    return Advice([f"{opening} (in {unit_name(survey)}):{''.join(items)}"], spots)
+    return Advice([f"{opening} (x and y in {unit_name(survey)}):{''.join(items)}"], spots)
 
 
 def survey_advice(survey: Survey) -> Advice:

@@ -17,11 +17,11 @@ def plain_label(text: str) -> str:
 
 
 def respelled(survey: Survey, known: pd.DataFrame | None = None) -> Survey:
-    """Labels that differ only in how a program wrote them become one. `known` has spellings to keep, by label."""
+    """Labels that differ only in how they are written take the commonest spelling, or that in `known`."""
     labels, notes = {}, []
     for name in filter(survey.has, ("room", "point", "floor", "building", "device")):
         kept = known[name].dropna().unique() if known is not None and name in known else ()
-        spellings = _spellings(survey.labels[name].dropna().unique(), kept, any_case=name != "point")
+        spellings = _spellings(survey.labels[name].value_counts().index, kept, any_case=name != "point")
         if any(old != new for old, new in spellings.items()):
             labels[name] = survey.labels[name].map(spellings)
         pairs = [f"{old!r} as {new!r}" for old, new in spellings.items() if plain_label(old) != plain_label(new)]

@@ -45,10 +45,12 @@ def test_every_room_is_tested_and_no_scan_on_itself(stays, task, how, walked):
 def test_visits_stay_whole_and_a_room_of_one_visit_is_cut_by_time():
     table = pd.concat([visit(0), visit(1, rooms=["den", "hall", "study"])])
     estimate = fit(table).metadata.estimate
-    assert estimate.how == "5 folds of whole visits, or else of consecutive scans of one place"
+    assert estimate.how == "5 folds of whole visits; where there were too few, of consecutive scans of one place"
     assert (estimate.optimistic, estimate.scans, set(estimate.room_recall)) == (True, len(table), set(ROOMS))
     twice = fit([visit(0), visit(1)]).metadata.estimate
     assert (twice.how, twice.optimistic) == ("2 folds of whole visits", False)
+    briefly = fit([visit(0), visit(1, each=5)]).metadata.estimate
+    assert (briefly.how, briefly.optimistic, briefly.scans) == ("one fold of whole visits", False, 30)
 
 
 def test_fit_and_describe_give_each_room_the_mean_and_an_interval(cwtloc):
@@ -105,6 +107,8 @@ def test_one_room_tells_here_from_elsewhere():
     is_here = pd.Series([fix.room == "den" for fix in locator.locate_each(scans)]).groupby(later["room"]).mean()
     assert is_here.pop("den") > 0.9
     assert is_here.max() < 0.1
+    assert evaluate(locator, later)["unsurveyed_unknown_rate"] > 0.9
+    assert fit(visit(0, rooms=["den"]).assign(x=1, y=2), quick=True).places.fields == ["room"]
 
 
 @pytest.mark.parametrize("routers", [MOVED, ROUTERS | {"den": ROUTERS["study"], "study": ROUTERS["den"]}])

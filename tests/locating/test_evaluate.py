@@ -63,9 +63,9 @@ def test_rooms_without_a_test_scan_are_named_and_the_page_has_the_caveats(cwtloc
 @pytest.mark.parametrize("rows", [slice(None), slice(None, None, 9)])
 def test_the_fitted_scans_are_recognised_in_any_order(cwtloc, model, rows):
     output = evaluated(cwtloc, model, visit(1)[rows].iloc[::-1, ::-1])
-    assert "learnt from about 100% of these very scans" in output.err
+    assert "100% of these scans were in the model's survey" in output.err
     assert "Nothing stands out" not in output.out
-    assert "learnt from" not in evaluated(cwtloc, model, visit(9)).err
+    assert "model's survey" not in evaluated(cwtloc, model, visit(9)).err
 
 
 def test_a_rooms_name_is_the_same_in_any_case(model, caplog):

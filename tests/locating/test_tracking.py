@@ -197,7 +197,7 @@ def test_tracked_positions_keep_to_the_walkable_part(flat, cwtloc, refused):
     survey.assign(floor=1).to_csv("survey.csv", index=False)
     command = ("fit", "survey.csv", "-o", "home.onnx", "--quick", "--walkable", "plan.json")
     for text, message in (
-        (geojson([rectangle(0, 0, 15, 10)], floor=2), "No polygon"),
+        (geojson([rectangle(0, 0, 15, 10)], floor=2), "no polygon"),
         (geojson([rectangle(50, 50, 1500, 1000)]), "same coordinates"),
         (geojson([[[0, 0], [1, 0], [2, 0]]]), "same coordinates"),
         ("x,y", "not a GeoJSON"),
@@ -233,7 +233,7 @@ def test_one_odd_scan_changes_no_room_and_three_do(model, scans):
     here, there = scans["R1"], scans["R5"]
     assert set(followed(model, [*here[:4], there[0], *here[4:6]])) == {"R1"}
     assert followed(model, [*here[:20], *there[:3]])[-1] == "R5"
-    assert followed(model, [*here[:3], there[0]], [0, 1, 2, 600])[-1] == "R5"
+    assert followed(model, [*here[:3], there[0]], [0, 1, 2, 32])[-1] == "R5"
 
 
 def test_a_resent_scan_is_no_new_evidence_but_wins_within_half_a_minute(model, scans):
@@ -253,7 +253,7 @@ def test_a_short_scan_keeps_the_room_and_leaving_the_site_does_not(model, scans)
 
 
 def test_silent_air_becomes_unknown(model, scans):
-    assert followed(model, [*scans["R1"][:4], *[{}] * 8])[-3:] == [None] * 3
+    assert followed(model, [*scans["R1"][:4], *[{}] * 3], range(7))[-2:] == ["R1", None]
 
 
 def test_late_scans_get_their_own_answers_and_leave_the_device_where_it_is(model, scans):

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from cwtloc import evaluate, fit, read
+from cwtloc.datasets.upkeep_cases import upkeep_case
 from cwtloc.locating.upkeep.recent import keep_up
 from cwtloc.locating.upkeep.resurvey import settled
 from cwtloc.locating.upkeep.runs import for_run
@@ -105,6 +106,14 @@ HARMLESS = {
 def test_scans_that_show_no_change_leave_the_survey_as_it_was(survey, case):
     kept = keep_up(survey, "room", [read(unlabelled(HARMLESS[case]()))])[0]
     assert kept.digest() == survey.digest()
+
+
+def test_a_router_that_still_helps_is_not_taken_for_moved_in_the_real_library(data_folder):
+    """In month 11 some of its APs sound different, and leaving them out would cost a tenth of the accuracy."""
+    case = upkeep_case("real", 13)
+    train, recent = (case.take((case.labels["part"] == part).to_numpy()) for part in ("train", "recent"))
+    batches = [recent.take(rows) for rows in recent.labels.groupby("batch").indices.values()][-3:]
+    assert not [each.moved for each in keep_up(train, "position", batches, seed=1)[1] if each.moved]
 
 
 def test_the_newer_survey_wins_and_fit_says_so():

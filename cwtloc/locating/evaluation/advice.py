@@ -26,7 +26,10 @@ def model_advice(evaluation: Evaluation) -> Advice:
     steps = [*too_few_access_points(evaluation.survey), *_weak_rooms(evaluation), *spots.steps]
     if areas := sorted({area for relying in evaluation.gone.values() for area in relying}):
         steps.append(f"Scan again where access points have gone: {listed(areas)}.")
-    steps += ["Then fit again with the old and new scans together, and evaluate on later ones."] * bool(steps)
+    steps += [
+        "Then fit again with the old and new scans together, and evaluate on later ones. "
+        "If a router has moved or been replaced, scans without labels are enough: give them to `fit --recent`."
+    ] * bool(steps)
     if untested := [room.room for room in evaluation.rooms if not room.scans]:
         steps.append(f"Test the {counted(len(untested), 'room')} that these scans say nothing of: {listed(untested)}.")
     return Advice(steps or ["Nothing stands out. Evaluate again when routers move or change."], spots.spots)

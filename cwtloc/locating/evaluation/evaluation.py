@@ -47,7 +47,7 @@ class Evaluation:
             caveats.append(f"Not scored, for lack of a label: {lacking:,} of {counted(len(survey), 'scan')}.")
         learnt = learnt_share(labelled, locator.access_points, locator.metadata.scan_hashes)
         if was_learnt := learnt >= LEARNT_SHARE:
-            caveats.append(f"The model learnt from about {learnt:.0%} of these very scans, so the scores flatter it.")
+            caveats.append(f"About {learnt:.0%} of these scans were in the model's survey, so the scores flatter it.")
         ways = locate_walks(locator, labelled) if labelled.has("time") else {ALONE: locator.locate_all(labelled)}
         located = ways[ALONE]
         caveats += located.changes(labelled)

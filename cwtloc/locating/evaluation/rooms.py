@@ -21,7 +21,14 @@ def room_scores(table: pd.DataFrame, places: Places) -> list[RoomScore]:
     if "true_room" not in table or "room" not in places.fields:
         return []
     counts: dict[str, dict[str, int]] = {}
-    for (true, predicted), scans in room_names(table, places).value_counts().to_dict().items():
+    for (true, predicted), scans in (
+        room_names(table, places)
+        .value_counts()
+        .sort_index()
+        .sort_values(ascending=False, kind="stable")
+        .to_dict()
+        .items()
+    ):
         counts.setdefault(true, {})[predicted] = scans
     scores = []
     for room, answers in counts.items():

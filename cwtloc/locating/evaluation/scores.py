@@ -44,6 +44,9 @@ def score(table: pd.DataFrame, counts: bool = False) -> dict[str, float]:
         metrics["surveyed_room_accuracy"] = right_room[~unsurveyed].mean()
         metrics["surveyed_sure_rate"] = (right_room * sure)[~unsurveyed].mean()
         metrics["unsurveyed_sure_rate"] = sure[unsurveyed].mean()
+        metrics["unsurveyed_unknown_rate"] = (table.reindex(columns=["status"])["status"] == "unknown")[
+            unsurveyed
+        ].mean()
     if "error_m" in table:
         placed = table.dropna(subset="error_m")
         metrics["median_error_m"] = placed["error_m"].median()
@@ -104,6 +107,9 @@ def described(metrics: Mapping[str, Any], intervals: Mapping[str, tuple[float, f
     shares = {"room_accuracy": "Room right", "mean_room_accuracy": "Mean over rooms"}
     shares |= {f"{name}_accuracy": f"{name.capitalize()} right" for name in NAMES}
     lines = {title: text(name, "{:.1%}") for name, title in shares.items() if name in metrics}
+    if {"surveyed_room_accuracy", "unsurveyed_unknown_rate"} <= metrics.keys():
+        lines["Surveyed rooms"] = f"{metrics['surveyed_room_accuracy']:.1%} right"
+        lines["Other rooms"] = f"{metrics['unsurveyed_unknown_rate']:.1%} unknown"
     if "same_room_error_rate" in metrics:
         same, other = metrics["same_room_error_rate"], metrics["other_room_error_rate"]
         lines["Wrong point"] = f"{same:.1%} in the same room, {other:.1%} in another"

@@ -93,5 +93,5 @@ def _sharpness(table: pd.DataFrame, probabilities: np.ndarray) -> float:
 def _in_words(folds: int, ways: list[int], is_imputed: bool) -> str:
     first, *others = (WAYS[way] for way in ways)
     how = f"{folds} folds of {first}" if folds > 1 else f"one fold of {first}"
-    how += f", or else of {' or '.join(others)}" * bool(others)
+    how += f"; where there were too few, of {' or '.join(others)}" * bool(others)
     return how + ", with readings imputed from newer scans" * is_imputed

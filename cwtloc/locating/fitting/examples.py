@@ -28,6 +28,14 @@ def max_age_s(survey: Survey, task: str, method: Method) -> float | None:
     return method.max_age_s if is_walked else None
 
 
+def require_two_places(examples: Examples) -> None:
+    if len(examples.site.places) == 1:
+        raise UserError(
+            f"The training scans of {examples.survey.name} all come from one {examples.site.task}, so there is nothing "
+            f"to tell apart: add scans from at least one other {examples.site.task}."
+        )
+
+
 def make_decoder(site: Site, method: Method) -> Decoder:
     return Decoder(site.places, site.task == "position", method.decoding.top_k)
 

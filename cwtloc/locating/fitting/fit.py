@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from cwtloc.estimators.protocol import Examples
 from cwtloc.locating.fitting.cross_validation import cross_validate
-from cwtloc.locating.fitting.examples import make_decoder, make_examples, max_age_s
+from cwtloc.locating.fitting.examples import make_decoder, make_examples, max_age_s, require_two_places
 from cwtloc.locating.fitting.fusion import Fusion
 from cwtloc.locating.fitting.held_out import HeldOut
 from cwtloc.locating.fitting.method import Method
@@ -38,6 +38,8 @@ def fit(survey: Survey, task: str, method: Method) -> Fit:
     """From what `task_scans` gives."""
     started, age_s = time.perf_counter(), max_age_s(survey, task, method)
     examples = make_examples(survey, task, method, max_age_s=age_s)
+    if task == "position":
+        require_two_places(examples)
     fitted = {name: estimator.fit(examples) for name, estimator in method.estimators.items()}
     folds, decoder = cross_validate(with_velocities(survey), task, method, age_s), make_decoder(examples.site, method)
     calibration = decoder.uncalibrated(True).with_(sharpness=folds.sharpness, radius_scale=folds.radius_scale)

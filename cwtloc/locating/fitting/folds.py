@@ -16,6 +16,7 @@ from cwtloc.survey.survey import Survey, group_numbers
 
 FOLDS = 5
 AREA_M = 10  # the side of the squares that stand in for rooms: a few times a usual error
+FEWEST_SCANS = 5  # of an area, to score it by
 BY_VISIT, BY_POSITION, BY_TIME = range(3)
 # How many scans are scored in all, and at least in each room. 2,000 give a share to about a point.
 SCORED = {"all": (2000, 10), "one": (500, 3)}
@@ -42,11 +43,14 @@ def make_folds(survey: Survey, task: str, how: str, rng: np.random.Generator) ->
     is_walk = survey.has("time") and not is_standing(spots)
     positions = blocks(survey, survey.groups(*FLOOR_NAMES)) if is_walk else spots
     folds, ways = deal(survey, [(survey.visits(), areas), (positions, labels)], FOLDS, rng)
+    _test_short_visits(survey.visits(), areas, folds, ways)
     same = pd.Series(folds).groupby([spots, survey.scan_identities()])
     folds, is_repeat = same.transform("first").to_numpy(), same.cumcount().to_numpy() > 0  # it would test nothing
     units = pd.DataFrame({"way": ways, "area": areas, "own": np.choose(ways, [survey.visits(), positions, folds])})
     if how == "one":
-        first = pd.Series(folds).groupby(np.where(ways == BY_VISIT, areas, -1 - labels)).transform("min")
+        first = (
+            pd.Series(folds).where(folds >= 0).groupby(np.where(ways == BY_VISIT, areas, -1 - labels)).transform("min")
+        )
         folds = np.where(folds == first, 0, -1)
     weights = _sample(labels, (folds >= 0) & ~is_repeat, *SCORED[how], rng)
     dealt = survey.labels.assign(way=ways, group=group_numbers(units, list(units)))
@@ -64,6 +68,15 @@ def make_folds(survey: Survey, task: str, how: str, rng: np.random.Generator) ->
         own["gap_m"] = _gaps_m(survey, training, tested)
         if tested.any():
             yield Fold(survey.take(training), replace(survey, labels=own).take(tested))
+
+
+def _test_short_visits(visits: np.ndarray, areas: np.ndarray, folds: np.ndarray, ways: np.ndarray) -> None:
+    """Where one visit made most of an area's scans, test the other visits alone, if they have enough. In place."""
+    table = pd.DataFrame({"area": areas, "visit": visits, "scans": 1})
+    in_visit, in_area = (table.groupby(keys)["scans"].transform("sum") for keys in (["area", "visit"], "area"))
+    longest = in_visit.groupby(areas).transform("max")
+    again = ((ways != BY_VISIT) & (in_area - longest >= FEWEST_SCANS) & (2 * longest > in_area)).to_numpy()
+    folds[again], ways[again] = np.where(in_visit == longest, -1, visits % FOLDS)[again], BY_VISIT
 
 
 def _gaps_m(survey: Survey, training: np.ndarray, tested: np.ndarray) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 from cwtloc.errors import UserError
@@ -45,7 +44,7 @@ class Procedure:
     @classmethod
     def plain(cls, quick: bool) -> Self:
         return cls(
-            partial(choose_task, prefer=("position", "point", "room")),
+            _finest_task,
             lambda survey, task: fit(task_scans(survey, task), task, matcher_method(quick)),
         )
 
@@ -56,6 +55,8 @@ class Procedure:
         note(f"Read {counted(len(survey), 'scan')} of {counted(len(survey.heard_access_points()), 'access point')}.")
         told, survey = len(survey.notes), _without_empty_scans(survey, note)
         survey = labelled_for(survey, task := self.choose_task(survey))
+        if task == "position" and survey.has("point"):
+            note("The model gives coordinates, and not the points' names. For those, add task=point.")
         survey, lines = settled(survey, self.seed) if self.settles else (survey, [])
         if recent:
             from cwtloc.locating.upkeep.recent import keep_up  # its solver is slow to import
@@ -74,6 +75,12 @@ class Procedure:
                 f"since other places were not visited again: {listed(unused, len(unused))}."
             )
         return fitted
+
+
+def _finest_task(survey: Survey) -> str:
+    """One room can be told from elsewhere, but one position says nothing of any other."""
+    is_one_spot = survey.has("room") and not survey.spots().any()
+    return choose_task(survey, prefer=["room"] if is_one_spot else ["position", "point", "room"])
 
 
 def _without_empty_scans(survey: Survey, note: Listener) -> Survey:

@@ -66,6 +66,7 @@ class Located:
     guesses: pd.DataFrame
     new_access_points: list[str]
     losses: Losses
+    is_one_place: bool = False  # so that `unknown` is an ordinary answer
 
     @property
     def gone(self) -> dict[str, list[str]]:
@@ -83,7 +84,7 @@ class Located:
         unknown, new = int((self.guesses["status"] == "unknown").sum()), self.new_access_points
         if new:
             yield f"Ignored {counted(len(new), 'new access point')} that the model does not know: {listed(new, 3)}."
-        if unknown > ANOTHER_SITE_SHARE * len(survey) and survey.heard_access_points():
+        if unknown > ANOTHER_SITE_SHARE * len(survey) and survey.heard_access_points() and not self.is_one_place:
             yield (
                 f"Unknown: {unknown:,} of {counted(len(survey), 'scan')}, for sharing too little with the survey. "
                 f"{survey.name} seems to come from another site, or to name its access points differently."
@@ -182,7 +183,7 @@ class Locator:
         relied = [[self.access_points[column] for column in columns] for columns in self.metadata.relied_on]
         new = [name for name in heard if name not in self._columns]
         lost = losses(relied, self.places, outputs["place"][outputs["ok"]], set(heard), len(new))
-        return Located(self.places.answers(outputs), new, lost)
+        return Located(self.places.answers(outputs), new, lost, len(self.places) == 1)
 
     def label_names(self, label: int) -> dict[str, Any]:
         """The room, point, floor and building behind an entry of `Fix.label_probabilities`."""

@@ -12,13 +12,19 @@ from cwtloc.survey.places import Places, area_names
 from cwtloc.text import counted, listed
 
 ROUGH_BELOW_SCANS = 30
+ONE_PLACE = (
+    "With one room, the model tells here from elsewhere: a scan that is more likely from elsewhere is `unknown`. "
+    "To learn how well, evaluate it on scans from both."
+)
 _ESTIMATORS = {"matcher": "the matcher", "model": "the site's own network", "vote": "the neighbour vote"}
 
 
 def summary(model: Locator, most_rooms: int | None = None) -> list[str]:
     """With the scores of every room, or of the `most_rooms` worst."""
     metadata = model.metadata
-    return [*_estimator_lines(metadata), *_estimate_lines(metadata.estimate, most_rooms), *_gap_lines(model.places)]
+    accuracy = [ONE_PLACE] if len(model.places) == 1 else _estimate_lines(metadata.estimate, most_rooms)
+    walkable = ["Tracked positions keep to what is walkable."] * bool(metadata.walkable)
+    return [*_estimator_lines(metadata), *accuracy, *_gap_lines(model.places), *walkable]
 
 
 def _estimator_lines(metadata: Metadata) -> Iterator[str]:
@@ -49,7 +55,7 @@ def _estimate_lines(estimate: Estimate | None, most_rooms: int | None) -> Iterat
     if estimate.on_surveyed_points:
         yield "Those scans stood on surveyed points. Errors between them are larger, as the radius allows."
     if estimate.rough:
-        yield "This estimate is rougher than that of plain `fit`, which tests five folds where --quick tests one."
+        yield "This estimate is rougher than that of plain `fit`, since --quick tests only one fold."
     if estimate.scans < ROUGH_BELOW_SCANS:
         yield "With so few scans the estimate is rough."
 
@@ -58,8 +64,6 @@ def _gap_lines(places: Places) -> Iterator[str]:
     def named(lacking: ArrayLike) -> str:
         return listed(sorted(set(area_names(places.table)[lacking].dropna()))) or "part of the site"
 
-    if len(places) == 1:
-        yield "With one place, the model tells here from elsewhere: a scan that is likelier elsewhere is `unknown`."
     if "x" in places.fields and not places.has_position.all():
         yield f"No scan gives coordinates in {named(~places.has_position)}, so answers there have no x and y."
     if "room" in places.fields and (nameless := places.table["room"].isna().sum()):

@@ -18,6 +18,7 @@ SCAN_WEIGHT = 0.4  # of a new scan in the labels' probabilities, so that one odd
 SCANS_TO_FOLLOW = 3  # this many agreeing scans in a row always win, unknown ones too
 USUAL_INTERVAL_S = 5.0
 FORGET_AFTER_S = 120.0
+OUTDATED_S = 45.0  # after this long the labels are a new scan's alone, and after 20 s it outweighs the earlier ones
 TAKEOVER_S = 20.0  # a scan that is resent for this long is all that is known
 MOST_LAG_S = 15.0
 FASTEST_M_PER_S = 5.0  # steps that claim more are a fault
@@ -76,7 +77,7 @@ class Track:
             scan = replace(scan, moved_m=None)
         if not 0 <= elapsed_s <= FORGET_AFTER_S:
             sighting = self._start(scan)
-        elif is_new(scan.readings, self._last.readings) or scan.is_known != self._last.is_known:
+        elif not scan.readings or is_new(scan.readings, self._last.readings) or scan.is_known != self._last.is_known:
             sighting = self._take_in(scan)
         elif scan.time_s - self._last.time_s >= TAKEOVER_S and scan.moved_m is None:
             sighting = self._start(replace(self._last, time_s=scan.time_s - TAKEOVER_S))
@@ -103,7 +104,7 @@ class Track:
         # A scan cut short says little. That is judged by the device's own count, since some hear only one band.
         fullness = min(1, 2 * len(scan.readings) / max(1, self._usual_count))
         self._usual_count += (len(scan.readings) - self._usual_count) / SCANS_TO_FOLLOW
-        gap = min(1, (scan.time_s - self._last.time_s) / FORGET_AFTER_S)
+        gap = min(1, (scan.time_s - self._last.time_s) / OUTDATED_S)
         self._last, self._earlier = scan, self._labels
         self._weight = fullness * (SCAN_WEIGHT + (1 - SCAN_WEIGHT) * gap**2)
         if not scan.is_known or scan.position is None:

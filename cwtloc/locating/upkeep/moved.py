@@ -14,6 +14,7 @@ TWINS = 3  # scans this close in the survey were taken together
 FEWEST_PLACES = 3
 SAME_BOX = 0.85  # the correlation of one router's bands and networks
 SAME_PATTERN = 0.6  # an AP that follows what was expected this closely is only stronger or weaker
+MISLEADING = 1.1  # routers moved in simulated houses gave 1.19 or more, and the library's false alarms up to 1.004
 SUSPECTS, MOST_BOXES = 3, 4
 
 
@@ -51,7 +52,19 @@ def moved_boxes(recent: csr_array, references: csr_array, place_of: np.ndarray, 
         box = boxes.pop(int(evidence.argmin()))
         used[box], squares = True, squares + squared_distances(recent, references, box)
         errors = _errors(Matches.of(squares, references), recent, place_of)
-    return boxes
+    return [box for box in boxes if _misleads(box, recent, references, used)]
+
+
+def _misleads(box: np.ndarray, recent: csr_array, references: csr_array, used: np.ndarray) -> bool:
+    """Whether each half of the other APs is predicted worse when the scans are placed by this router too."""
+    columns = np.flatnonzero(used)
+    halves = [squared_distances(recent, references, half) for half in np.array_split(columns, 2)]
+
+    def misfit(own: np.ndarray | float) -> float:
+        found = (Matches.of(placing + own, references).neighbours for placing in halves)
+        return sum(np.take_along_axis(other, each, 1).mean() for other, each in zip(halves[::-1], found, strict=True))
+
+    return misfit(squared_distances(recent, references, box)) > MISLEADING * misfit(0)
 
 
 def _suspects(errors_db: pd.Series, recent: csr_array, references: csr_array, used: np.ndarray) -> list[np.ndarray]:
