@@ -22,6 +22,21 @@ Panel = tuple[str, pd.DataFrame]  # its name, and its scans as `Plan.placed` giv
 Painter = Callable[[Axes, pd.DataFrame, float], str]  # draws scans with markers of a size, and returns a subtitle
 
 
+class _OwnTicks(MaxNLocator):
+    """For an axis in metres: a few ticks at round numbers of the survey's own coordinates."""
+
+    def __init__(self, origin: float, metres_per_unit: float) -> None:
+        super().__init__(3, min_n_ticks=1, steps=[1, 2, 5, 10])
+        self._origin, self._unit = origin, metres_per_unit
+
+    def tick_values(self, vmin: float, vmax: float) -> list[float]:
+        ticks = super().tick_values(vmin / self._unit + self._origin, vmax / self._unit + self._origin)
+        return [(tick - self._origin) * self._unit for tick in ticks]
+
+    def label(self, metres: float, _: object = None) -> str:
+        return f"{round(metres / self._unit + self._origin, 8):z.10g}"
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     """How a site is drawn: in metres, with the survey's own coordinates on the axes. `drawing` is a `Survey.plan`."""
@@ -76,16 +91,18 @@ class Plan:
         return figures
 
     def mark_axes(self, axis: Axes, titles_x: bool = True, titles_y: bool = True) -> None:
-        """Put the survey's own coordinates on a panel whose limits are set, so that advice can be found on it."""
+        """Put the survey's own coordinates on a panel, so that advice can be found on it."""
         axis.set(xlabel=self.axis_titles[0] * titles_x, ylabel=self.axis_titles[1] * titles_y)
         if self.frame == Frame():
             return
-        limits = self.frame.from_metres(np.column_stack([axis.get_xlim(), axis.get_ylim()])).T
-        for own, (low, high), origin, unit in zip(
-            (axis.xaxis, axis.yaxis), limits, self.frame.origin, self.frame.metres_per_unit, strict=True
+        for own, origin, unit in zip(
+            (axis.xaxis, axis.yaxis), self.frame.origin, self.frame.metres_per_unit, strict=True
         ):
-            ticks = [tick for tick in MaxNLocator(3).tick_values(low, high) if low <= tick <= high]
-            own.set_ticks([(tick - origin) * unit for tick in ticks], [f"{tick:z.10g}" for tick in ticks])
+            own.set_major_locator(ticks := _OwnTicks(origin, unit))
+            own.set_major_formatter(ticks.label)
+        axis.tick_params("y", labelrotation=90)  # they can be long
+        for label in axis.get_yticklabels():
+            label.set_verticalalignment("center")
 
     def _outline(self, scans: pd.DataFrame) -> np.ndarray:
         """(points, 2) all that a panel must show."""
@@ -117,7 +134,8 @@ def mark_spots(axis: Axes, scans: pd.DataFrame, spots: pd.DataFrame | None) -> N
         for number, spot in spots[spots["panel"] == scans["panel"].iloc[0]].iterrows():
             ring = {"boxstyle": "circle,pad=0.2", "facecolor": "#ffffffb0", "edgecolor": "black"}
             at, line = (spot["east"], spot["north"]), {"arrowstyle": "-", "shrinkB": 1}
-            axis.annotate(str(number + 1), at, (11, 11), textcoords="offset points", bbox=ring, arrowprops=line)
+            inward = 11 * np.where(at < scans[["east", "north"]].mean().to_numpy(), 1, -1)  # clear of the title
+            axis.annotate(str(number + 1), at, tuple(inward), textcoords="offset points", bbox=ring, arrowprops=line)
 
 
 def _frame_panel(axis: Axes, outline: np.ndarray, least_span_m: float) -> None:
