@@ -44,5 +44,5 @@ def run(options: argparse.Namespace) -> None:
     if len(rooms := sorted(survey.rooms | {room})) == 1:
         tell("Next, go to another room and record that.")
     else:
-        fit = f"cwtloc fit {shlex.quote(survey.path.as_posix())} -o home.onnx --quick"
+        fit = f"cwtloc fit {shlex.quote(survey.path.as_posix())} -o home.onnx"
         tell(f"It has {printable(listed(rooms))}. Record another room, or run: {fit}")

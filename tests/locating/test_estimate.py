@@ -64,7 +64,7 @@ def test_fit_and_describe_give_each_room_the_mean_and_an_interval(cwtloc):
     assert low < metrics["mean_room_accuracy"] < min(high, metrics["room_accuracy"])
     for text in (out, cwtloc("describe", "home.onnx").out):
         assert f"Mean over rooms {metrics['mean_room_accuracy']:.1%} ({low:.1%} to {high:.1%})" in text
-        assert re.search(r"twin +\d+ +\d+% +shed \d+%", text)
+        assert re.search(r"twin +\d+ +\d+% +shed: \d+%", text)
         assert all(re.search(rf"\n  {room} ", text) for room in ROOMS)
     assert "rougher" not in out
     assert "rougher" in cwtloc("fit", "survey.csv", "-o", "home.onnx", "--quick").out

@@ -81,7 +81,7 @@ def test_a_room_where_nothing_is_heard_is_no_confusion(cwtloc, model):
         table = later.copy()
         table.loc[table["room"] == silent, table.columns[2:]] = np.nan
         out = evaluated(cwtloc, model, table).out
-        assert re.search(rf"{silent} +25 +0% +\(unknown\) 100%", out)
+        assert re.search(rf"{silent} +25 +0% +\(unknown\): 100%", out)
         assert f"Add an access point near {silent}" in out
 
 

@@ -43,7 +43,7 @@ def room_scores(table: pd.DataFrame, places: Places) -> list[RoomScore]:
 
 def room_cells(room: RoomScore) -> tuple[str, str, str, str]:
     """A row under `COLUMNS`."""
-    mistakes = [f"{other} {share:.0%}" for other, share in room.taken_for.items()]
+    mistakes = [f"{other}: {share:.0%}" for other, share in room.taken_for.items()]
     more = [f"{len(mistakes) - MOST_MISTAKES} more"] * (len(mistakes) > MOST_MISTAKES)
     right = "untested" if room.recall is None else f"{room.recall:.0%}"
     return room.room, f"{room.scans:,}", right, ", ".join(mistakes[:MOST_MISTAKES] + more)

@@ -58,7 +58,7 @@ def cross_validate(survey: Survey, task: str, method: Method, max_age_s: float |
     is_optimistic = shares.get(BY_TIME, 0) > NOTABLE_SHARE or shares.get(BY_VISIT, 0) < NOTABLE_SHARE
     held_out = HeldOut(
         table.assign(radius_m=table["radius_m"] * table["fold"].map(scales)),
-        _in_words(len(tested), ways.index[ways > 0].tolist(), survey.has(IMPUTED)),
+        _in_words(len(tested), ways.index[ways > 0].tolist(), "error_m" in table, survey.has(IMPUTED)),
         optimistic=survey.has(IMPUTED) or bool(is_optimistic),
         on_surveyed_points=on_surveyed_points,
         rough=method.cross_validation == "one",
@@ -90,8 +90,9 @@ def _sharpness(table: pd.DataFrame, probabilities: np.ndarray) -> float:
     return calibration.tempered(best, len(right), SHARPNESS_BOUNDS)
 
 
-def _in_words(folds: int, ways: list[int], is_imputed: bool) -> str:
+def _in_words(folds: int, ways: list[int], has_errors: bool, is_imputed: bool) -> str:
     first, *others = (WAYS[way] for way in ways)
     how = f"{folds} folds of {first}" if folds > 1 else f"one fold of {first}"
     how += f"; where there were too few, of {' or '.join(others)}" * bool(others)
+    how += ", with errors lowered for the gaps that held-out positions leave" * (BY_POSITION in ways and has_errors)
     return how + ", with readings imputed from newer scans" * is_imputed

@@ -23,10 +23,10 @@ SCORED = {"all": (2000, 10), "one": (500, 3)}
 
 
 class Fold(NamedTuple):
-    """`test` has these labels too.
+    """Scans to learn from, and scans to test on. `test` also has these labels.
 
     - `way`: by which a scan was dealt.
-    - `group`: a number that the scans share which err alike, being from one visit to one area or from one position.
+    - `group`: the same for scans that err alike: those of one visit to one area, or of one position.
     - `weight`: how many times it counts in overall scores.
     - `gap_m`: to the nearest training scan on its floor.
     """
@@ -43,7 +43,7 @@ def make_folds(survey: Survey, task: str, how: str, rng: np.random.Generator) ->
     is_walk = survey.has("time") and not is_standing(spots)
     positions = blocks(survey, survey.groups(*FLOOR_NAMES)) if is_walk else spots
     folds, ways = deal(survey, [(survey.visits(), areas), (positions, labels)], FOLDS, rng)
-    _test_short_visits(survey.visits(), areas, folds, ways)
+    _hold_out_short_visits(survey.visits(), areas, folds, ways)
     same = pd.Series(folds).groupby([spots, survey.scan_identities()])
     folds, is_repeat = same.transform("first").to_numpy(), same.cumcount().to_numpy() > 0  # it would test nothing
     units = pd.DataFrame({"way": ways, "area": areas, "own": np.choose(ways, [survey.visits(), positions, folds])})
@@ -70,7 +70,7 @@ def make_folds(survey: Survey, task: str, how: str, rng: np.random.Generator) ->
             yield Fold(survey.take(training), replace(survey, labels=own).take(tested))
 
 
-def _test_short_visits(visits: np.ndarray, areas: np.ndarray, folds: np.ndarray, ways: np.ndarray) -> None:
+def _hold_out_short_visits(visits: np.ndarray, areas: np.ndarray, folds: np.ndarray, ways: np.ndarray) -> None:
     """Where one visit made most of an area's scans, test the other visits alone, if they have enough. In place."""
     table = pd.DataFrame({"area": areas, "visit": visits, "scans": 1})
     in_visit, in_area = (table.groupby(keys)["scans"].transform("sum") for keys in (["area", "visit"], "area"))

@@ -13,10 +13,11 @@ import numpy as np
 from cwtloc.locating.inference.motion import Motion
 from cwtloc.locating.tracking.area import Area
 
-PARTICLES, NEWCOMERS, PLACES = 400, 20, 16
+PARTICLES, PLACES = 400, 16  # a thousand particles were no better
+NEWCOMERS = 20  # at each scan, the weakest particles start again around its answer
 SPREADS_IN_RADIUS = 1.52  # √ln 10: a normal error's 90% radius, over its root mean square
 LEAST_SPREAD_M = 0.05
-FIRST_SPREADS = 0.85
+FIRST_SPREADS = 0.85  # of the particles around a track's first answer
 # Without steps, each particle keeps a course for a while, and also wanders, the more so where courses are short.
 WANDER_S, MOST_WANDER = 100.0, 1.8  # the second in metres over a second
 BRISK_M_PER_S, BRISK_SHARE, PACE_S = 1.4, 0.16, 75.0  # some walk briskly, and each keeps its pace this long
