@@ -195,7 +195,7 @@ def real_results(cwtloc, case):
 @pytest.mark.parametrize("case", ["six_robot", "other_phone", "month_13"])
 def test_the_radius_holds_on_real_sites_that_the_weights_never_saw(cwtloc, data_folder, case):
     results = real_results(cwtloc, case)
-    assert 0.8 <= results["radius_coverage"] <= 0.97
+    assert 0.83 <= results["radius_coverage"] <= 0.97
     assert results["unknown_rate"] < 0.005
     assert not results["optimistic"]
 

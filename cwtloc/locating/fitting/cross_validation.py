@@ -47,7 +47,10 @@ def cross_validate(survey: Survey, task: str, method: Method, max_age_s: float |
     on_surveyed_points = task == "position" and bool(revisits)
 
     def scale(rows: pd.DataFrame) -> float:
-        own = rows[rows["weight"] > 0].reindex(columns=["error_m", "radius_m", "group"])
+        # Withheld points would fill the tail of the errors, so they count only once beside other visits. Beside the
+        # same stay, whose errors are next to none, they are all that tells of the radius.
+        times = rows["weight"].where(rows["way"] == BY_TIME, rows["weight"].clip(upper=1))
+        own = rows.loc[rows.index.repeat(times)].reindex(columns=["error_m", "radius_m", "group"])
         found = calibration.radius_scale(own["error_m"], own["radius_m"], own["group"].nunique())
         return max(found, calibration.USUAL_SCALE) if on_surveyed_points else found
 
