@@ -12,7 +12,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
 
-MOST_THREADS = 8  # with more, Python's own share of the work is what everything waits for
+MOST_THREADS = 8  # each holds working memory, and a container may report far more cores than it can use
 Arrays: TypeAlias = dict[str, np.ndarray]
 Session: TypeAlias = onnxruntime.InferenceSession
 Item = TypeVar("Item")

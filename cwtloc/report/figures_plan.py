@@ -10,7 +10,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 
-from cwtloc.locating.evaluation.predictions import hits
+from cwtloc.locating.evaluation.predictions import hits, true_labels
 from cwtloc.report.floors import Plan, by_floor, mark_spots
 from cwtloc.research.comparison.cases import Case
 from cwtloc.research.comparison.pool import Pool, predictions_of
@@ -33,7 +33,7 @@ def errors_on_plan(
     title: str, note: str, table: pd.DataFrame, plan: Plan, errors_m: pd.Series, spots: pd.DataFrame | None = None
 ) -> list[Figure]:
     """A table of predictions, with colours that span `errors_m`."""
-    truth = table.filter(regex="^true_").rename(columns=lambda name: name.removeprefix("true_"))
+    truth = true_labels(table)
     wrong_floor = hits(table, "floor" if "true_floor" in table else "building") == 0
     scans = plan.placed(truth.assign(error_m=table["error_m"], wrong_floor=wrong_floor).dropna(subset="error_m"))
     notes = [f"Each of {counted(len(scans), 'test scan')} is drawn where it was taken."]

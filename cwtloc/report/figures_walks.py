@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from cwtloc.locating.evaluation.predictions import true_labels
 from cwtloc.report.floors import Plan
 from cwtloc.report.style import COLOURS, panels, wrapped
 from cwtloc.text import counted
@@ -34,7 +35,7 @@ def walks(tables: Mapping[str, pd.DataFrame], times_s: np.ndarray, plan: Plan) -
     )
     figure, axes = panels("Walks on the plan", note, len(shown), 3, 2.4 if len(shown) > 2 else 3.6)
     for rows, axis in zip(shown, axes, strict=True):
-        truth = plan.placed(whole.loc[rows].filter(regex="^true_").rename(columns=lambda name: name[len("true_") :]))
+        truth = plan.placed(true_labels(whole.loc[rows]))
         axis.plot(truth["east"], truth["north"], "k", marker="o", markevery=[0], markerfacecolor="w", label="true")
         for way, table in tables.items():
             answers = plan.placed(table.loc[rows])

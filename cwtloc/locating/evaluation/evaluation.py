@@ -18,7 +18,7 @@ from cwtloc.survey.places import Places
 from cwtloc.survey.survey import Survey
 from cwtloc.text import counted, tell
 
-LEARNT_SHARE = 0.3  # with a handful of APs, a fifth of new scans can equal a surveyed one by chance
+LEARNT_SHARE = 0.3  # with few APs, new scans can equal surveyed ones by chance: 24% do in openhps_ble
 
 
 @dataclass(frozen=True, eq=False)

@@ -52,6 +52,11 @@ def prediction_table(survey: Survey, answers: pd.DataFrame, places: Places | Non
     return table
 
 
+def true_labels(table: pd.DataFrame) -> pd.DataFrame:
+    """The `true_…` columns, under the labels' own names."""
+    return table.filter(regex="^true_").rename(columns=lambda name: name.removeprefix("true_"))
+
+
 def hits(table: pd.DataFrame, name: str) -> pd.Series:
     """Per scan, 1 if `name` is right, 0 if wrong, NaN if its true value is unknown."""
     if f"true_{name}" not in table:
@@ -78,7 +83,7 @@ def class_names(table: pd.DataFrame, name: str, among: pd.DataFrame | None = Non
     """
     table = table[table[f"true_{name}"].notna()]
     parts = [part for part in _MUST_MATCH[name] if f"true_{part}" in table]
-    truths = table[[f"true_{part}" for part in parts]].set_axis(parts, axis="columns")
+    truths = true_labels(table)[parts]
     known = pd.concat([truths, table[parts], *([] if among is None else [among.reindex(columns=parts)])])
     true, predicted = (area_names(each, name, known).fillna("(none)") for each in (truths, table[parts]))
     predicted = predicted.mask(table.reindex(columns=["status"])["status"] == "unknown", UNKNOWN)

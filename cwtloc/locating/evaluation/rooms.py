@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from cwtloc.locating.evaluation.predictions import class_names
+from cwtloc.locating.evaluation.predictions import class_names, true_labels
 from cwtloc.locating.inference.metadata import RoomScore
 from cwtloc.survey.places import Places, area_names
 
@@ -35,8 +35,7 @@ def room_scores(table: pd.DataFrame, places: Places) -> list[RoomScore]:
         scans = sum(answers.values())
         mistakes = {other: count / scans for other, count in answers.items() if other != room}
         scores.append(RoomScore(room=room, scans=scans, recall=answers.get(room, 0) / scans, taken_for=mistakes))
-    truths = table.filter(regex="^true_").rename(columns=lambda name: name.removeprefix("true_"))
-    untested = set(area_names(places.table, among=truths).dropna()) - counts.keys()
+    untested = set(area_names(places.table, among=true_labels(table)).dropna()) - counts.keys()
     scores.sort(key=lambda each: (each.recall, each.room))
     return scores + [RoomScore(room=room) for room in sorted(untested)]
 

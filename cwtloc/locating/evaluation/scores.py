@@ -35,7 +35,8 @@ def score(table: pd.DataFrame, counts: bool = False) -> dict[str, float]:
         metrics["macro_precision"] = classes["precision"].fillna(0).mean()
         metrics["macro_recall"] = classes["recall"].mean()
     if "true_room" in table:
-        metrics["mean_room_accuracy"] = per_class(table, "room")["recall"].mean()
+        rooms = classes if name == "room" else per_class(table, "room")
+        metrics["mean_room_accuracy"] = rooms["recall"].mean()
     if name is not None and "confidence" in table:
         metrics["calibration_error"] = _calibration_error(table["confidence"], hits(table, name))
     if "unsurveyed" in table and "confidence" in table:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cwtloc.locating.evaluation.intervals import mean_interval, share_interval
-from cwtloc.locating.evaluation.predictions import hits
+from cwtloc.locating.evaluation.predictions import hits, true_labels
 from cwtloc.locating.evaluation.rooms import room_names, room_scores
 from cwtloc.locating.evaluation.scores import most_confused, score
 from cwtloc.locating.inference.metadata import Confusion, Estimate
@@ -66,5 +66,4 @@ class HeldOut:
         return {name: interval for name, interval in found.items() if interval}
 
     def _untested_floors(self, places: Places) -> list[str]:
-        tested = self.predictions.filter(regex="^true_").rename(columns=lambda name: name.removeprefix("true_"))
-        return sorted(set(area_names(places.table).dropna()) - set(area_names(tested)))
+        return sorted(set(area_names(places.table).dropna()) - set(area_names(true_labels(self.predictions))))

@@ -193,7 +193,7 @@ class Locator:
         """The one path to an answer. `counts` is (scans,) how many APs each heard, new ones included."""
         starts = range(0, len(rssi), SCANS_PER_PASS)
         passes = [self._session.run(None, {INPUT: rssi[start : start + SCANS_PER_PASS]}) for start in starts]
-        outputs = dict(zip(self._outputs, map(np.concatenate, zip(*passes, strict=True)), strict=True))
+        outputs = joined([dict(zip(self._outputs, each, strict=True)) for each in passes])
         return self.metadata.familiarity.judge(outputs, rssi, counts)
 
     def fix_of(self, outputs: Arrays) -> Fix:

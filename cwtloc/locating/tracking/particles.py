@@ -13,7 +13,7 @@ import numpy as np
 from cwtloc.locating.inference.motion import Motion
 from cwtloc.locating.tracking.area import Area
 
-PARTICLES, PLACES = 400, 16  # a thousand particles were no better
+PARTICLES, PLACES = 400, 16  # few enough for an update to cost less than a locate
 NEWCOMERS = 20  # at each scan, the weakest particles start again around its answer
 SPREADS_IN_RADIUS = 1.52  # √ln 10: a normal error's 90% radius, over its root mean square
 LEAST_SPREAD_M = 0.05

@@ -11,7 +11,7 @@ from cwtloc.locating.upkeep.moved import TWINS
 from cwtloc.survey.places import Places
 from cwtloc.survey.survey import Survey
 
-MOST_SCANS, MOST_TESTED = 4000, 500  # which takes a fraction of a second
+MOST_SCANS, MOST_TESTED = 4000, 500  # which keeps their table of distances to two million numbers
 CLEAR_LOSS = 2.0  # standard errors
 NOTABLE_LOSS = 0.1  # of the error with all the APs
 

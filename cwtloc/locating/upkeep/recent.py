@@ -88,7 +88,9 @@ class _Upkeep:
         )
 
         new &= ~is_replacement
-        others = (new & loss.is_worse(survey, ~new)) | (moved & loss.is_worse(survey, ~new & ~moved))
+        needs_new = new.any() and loss.is_worse(survey, ~new)
+        needs_moved = moved.any() and loss.is_worse(survey, ~new & ~moved)
+        others = (new & needs_new) | (moved & needs_moved)
         imputed, waiting = others & ~hotspots & ~unseen, others & unseen
         changes = self.changes
         changes.gone, changes.learnt = self._names(gone), self._names(is_replacement | (imputed & new))

@@ -7,6 +7,7 @@ import pandas as pd
 from pydantic import BaseModel
 from scipy.spatial import KDTree
 
+from cwtloc.locating.evaluation.predictions import true_labels
 from cwtloc.server.surveying.terms import Terms
 from cwtloc.survey.coverage import gaps
 from cwtloc.survey.survey import Survey
@@ -39,8 +40,8 @@ def _on_plan(labels: pd.DataFrame, terms: Terms) -> pd.DataFrame:
 
 
 def coverage(survey: Survey, validation: pd.DataFrame | None, terms: Terms) -> Iterator[Coverage]:
-    truths = pd.DataFrame() if validation is None else validation.filter(regex="^true_|^error_m")
-    held_out = _on_plan(truths.rename(columns=lambda name: name.removeprefix("true_")), terms).dropna(subset="error_m")
+    truths = pd.DataFrame() if validation is None else true_labels(validation).join(validation.filter(["error_m"]))
+    held_out = _on_plan(truths, terms).dropna(subset="error_m")
     for (building, floor), scans in _on_plan(survey.labels, terms).groupby(["building", "floor"]):
         points = np.unique(scans[["x", "y"]].to_numpy().round(1), axis=0)
         low, high = points.min(axis=0) - REACH_M, points.max(axis=0) + REACH_M

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from cwtloc.locating.evaluation.predictions import finest_name, hits
+from cwtloc.locating.evaluation.predictions import finest_name, hits, true_labels
 from cwtloc.locating.inference.locator import Locator
 from cwtloc.server.storage.rows import HARMLESS, VOUCHED
 from cwtloc.survey.places import FLOOR_NAMES, place_name
@@ -68,7 +68,7 @@ def lost_accuracy(before: pd.DataFrame, after: pd.DataFrame, has_new_room: bool 
     name = "room" if "true_room" in before else finest_name(before)
     if name and f"true_{name}" in after:
         was, now = hits(before, name), hits(after, name)
-        truth = before.filter([f"true_{part}" for part in (name, *FLOOR_NAMES)]).rename(columns=lambda each: each[5:])
+        truth = true_labels(before).filter([name, *FLOOR_NAMES])
         # With the confidence, a room that two labels now share shows before half of its answers are wrong.
         lost = np.maximum(was - now, was * before["confidence"] - now * after["confidence"])
         by_place = lost.groupby([place_name(place) for place in truth.to_dict("records")]).agg(["count", "mean"])
