@@ -160,6 +160,12 @@ def test_every_edit_counts_first_and_is_undone_whole(server):
         assert everything() == before, path
 
 
+def test_rounding_a_stamp_to_milliseconds_is_no_delay():
+    """Or a scan that comes just after a check begins would seem to have been heard before it."""
+    delay = Delay()
+    assert [delay.of(taken_s, came_s) for taken_s, came_s in ((100.0, 100.0001), (100.002, 100.0029))] == [0, 0]
+
+
 def test_checks_judge_the_next_fresh_scan_and_learn_no_old_name(server):
     flat = Flat()
     server.teach(flat, "den", "kitchen")

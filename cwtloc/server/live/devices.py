@@ -19,6 +19,7 @@ from cwtloc.survey.scan import Scan, is_new
 
 TRAIL = 12
 STEADY_S = 1.0
+STAMP_S = 0.001  # scans are stamped in whole milliseconds, so a delay within one is only rounding
 
 
 class Query(NamedTuple):
@@ -52,7 +53,8 @@ class Delay:
         is_steady = waited_s >= STEADY_S and abs(taken_s - self._taken_s - waited_s) < STEADY_S / 2
         self._least_s = offset_s if is_steady else min(self._least_s, offset_s)
         self._taken_s, self._came_s = taken_s, came_s
-        return offset_s - self._least_s
+        delay_s = offset_s - self._least_s
+        return delay_s if delay_s > STAMP_S else 0
 
 
 @dataclass(eq=False)
