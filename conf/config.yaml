@@ -16,7 +16,6 @@ defaults:
   - scheduler: plateau
   - callbacks: default
   - trainer: default
-  - compile: null
   - logger: wandb
   - hydra: default
   - training: early_stopping
@@ -28,6 +27,7 @@ defaults:
 name: null # what reports call the method; null is its preset and overrides
 seed: 0
 ckpt_path: null # a checkpoint to go on training from
+cuda_graphs: null # true replays the training steps on a GPU, which is quicker, but runs no hooks on the network
 keep_points: 1 # the share of the surveyed points to learn from
 keep_scans: 1 # the share of each point's scans
 ap_order: sorted # or shuffled, similarity

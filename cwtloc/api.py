@@ -61,7 +61,7 @@ def _read_sources(scans: Source | Sequence[Source], options: ReadOptions, note: 
         raise UserError("Scans come from a file's path, a folder's or a pandas DataFrame, or from a list of those.")
     files = read_files(sources, options)
     survey = survey_of(files, options)
-    ignored = [] if options.has_model else sorted({name for file in files for name in file.ignored})
+    ignored = [] if options.has_model else sorted({name for file in files for name in file.plan.named("ignore")})
     for line in (*survey.notes, *[f"Ignored columns: {listed(ignored)}."] * bool(ignored)):
         note(line)
     return survey

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
@@ -10,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cwtloc.cli.plans import how_read, plans_as_json
 from cwtloc.cli.surveys import check_page, reading
 from cwtloc.readers.files import read_files, survey_of
 from cwtloc.readers.options import ReadOptions
-from cwtloc.readers.rows import SurveyFile
 from cwtloc.survey import health
 from cwtloc.survey.advice import survey_advice
 from cwtloc.survey.survey import Survey
@@ -30,9 +29,12 @@ def run(options: argparse.Namespace) -> None:
     files = read_files(options.surveys, how)
     survey = complete_floors(survey_of(files, how))
     advice = survey_advice(survey)
-    sections = ["\n".join(lines) for lines in (_how_read(files), _contents(survey), _findings(survey))]
+    sections = ["\n".join(lines) for lines in ([*how_read(files), *survey.notes], _contents(survey), _findings(survey))]
     if options.json:
-        print(json.dumps(_summary(survey) | {"advice": advice.steps}, indent=1), flush=True)
+        print(
+            json.dumps({"plan": plans_as_json(files)} | _summary(survey) | {"advice": advice.steps}, indent=1),
+            flush=True,
+        )
     else:
         print(*sections, "\n".join(advice.lines()), sep="\n\n", flush=True)
     if options.report:
@@ -53,22 +55,6 @@ def _summary(survey: Survey) -> dict[str, Any]:
         "wandering_access_points": health.wandering_access_points(survey),
         "notes": [*survey.notes, *filter(None, [unit_doubt(survey)])],
     }
-
-
-def _how_read(files: list[SurveyFile]) -> Iterator[str]:
-    alike = defaultdict(list)
-    for file in files:
-        labels = [f"{role} from {name!r}" for role, name in file.columns.items()]
-        labels = [f"room from the names of {file.rooms_from}", *labels] if file.rooms_from else labels
-        labels = labels or list(file.survey.labels)
-        lines = [f"Layout           {file.layout}", f"Labels           {', '.join(labels) or 'none'}"]
-        lines += [f"Unheard is       {file.unheard}", f"Ignored columns  {listed(file.ignored, 20) or 'none'}"]
-        lines += [f"Excluded APs     {listed(file.excluded)}"] * bool(file.excluded)
-        alike[tuple(lines)].append(file.survey.name)
-    for description, names in alike.items():
-        yield listed(names, 3)
-        yield from (f"  {line}" for line in description)
-    yield from (note for file in files for note in file.survey.notes)
 
 
 def _contents(survey: Survey) -> Iterator[str]:

@@ -38,7 +38,7 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="NAME=ROLE",
         help="say what a column holds: room, point, x, y, longitude, latitude, floor, building, device, "
-        "time, visit, scan, bssid, rssi, age, ap or ignore",
+        "time, visit, scan, bssid, receiver, rssi, age, ap or ignore",
     )
     add("--exclude", action="append", default=[], metavar="AP", help="leave out APs by name or pattern, as aa:bb:*")
     add("--bluetooth", action="store_true", help="use Bluetooth readings too")
@@ -51,6 +51,7 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add("--no-header", action="store_true", help="the first row is a scan; --column then takes a column's number")
     add("--gps", action="store_true", help="take the phone's GPS positions as labels")
     add("--dates", choices=("day-first", "month-first"), help="how to read a date such as 01/02/2025")
+    add("--window", type=_DURATION, metavar="SECONDS", help="make a scan of each device's packets in this long")
     add("--encoding", help="of text that is neither Unicode nor Windows' own, such as cp1251")
 
 
@@ -217,6 +218,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(f"Error: {error}")
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")
+    except MemoryError:
+        sys.exit("Error: this computer has too little free memory for that: close other programs, or split the survey.")
     except KeyboardInterrupt:
         sys.exit(130)
     finally:

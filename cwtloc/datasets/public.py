@@ -15,7 +15,7 @@ from pydantic import Field
 
 from cwtloc.checks import checked
 from cwtloc.datasets.archives import Archive
-from cwtloc.readers.formats import read_content
+from cwtloc.readers.content import read_content
 from cwtloc.readers.options import ReadOptions
 from cwtloc.readers.rows import NoScansError
 from cwtloc.survey.survey import Survey, merge

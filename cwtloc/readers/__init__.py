@@ -1,1 +1,1 @@
-"""Reading users' survey files, as they are really saved."""
+"""Files as surveys: `formats` gives a file's cells, `sniffing` makes a plan for them, and `reading` follows it."""

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from cwtloc.errors import UserError
 from cwtloc.text import counted, listed
 
@@ -20,17 +18,6 @@ class Damage(NamedTuple):
 
     def refusal(self, source: str, noun: str = "row") -> str:
         return f"{source}, {noun} {self.number}{self.cause}{': ' * bool(self.fix)}{self.fix}."
-
-
-class DamagedRowsError(UserError):
-    """Cells that cannot be read. `rows` is (rows,) true for theirs in the table, and `first` tells of the first."""
-
-    def __init__(self, source: str, rows: np.ndarray, first: Damage) -> None:
-        super().__init__(first.refusal(source))
-        self.rows, self.first = rows, first
-
-    def __reduce__(self) -> tuple[type, tuple[str]]:
-        return UserError, (str(self),)  # a sweep's workers pickle their errors
 
 
 def are_few(damaged: int, total: int) -> bool:

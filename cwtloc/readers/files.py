@@ -3,10 +3,8 @@
 import gzip
 import mimetypes
 import os
-import re
 import zipfile
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath, PurePosixPath
@@ -16,17 +14,16 @@ import pandas as pd
 
 from cwtloc.errors import UserError
 from cwtloc.readers import limits
-from cwtloc.readers.combining import combine, with_units
-from cwtloc.readers.formats import read_content
-from cwtloc.readers.frames import read_frame
+from cwtloc.readers.combining import combine, few_notes, joined_by_time, with_units
+from cwtloc.readers.content import most_helpful, read_content, read_parts
+from cwtloc.readers.formats.frames import frame_table
 from cwtloc.readers.options import UNNAMED, ReadOptions
 from cwtloc.readers.rows import NoScansError, SurveyFile
 from cwtloc.survey.survey import Survey
 from cwtloc.survey.units import unit_doubt
 from cwtloc.text import counted, listed
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".json", ".jsons", ".jsonl", ".ndjson")
-MOST_LIKE_NOTES = 3
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsons", ".jsonl", ".ndjson")
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 
@@ -43,9 +40,10 @@ def _read_file(path: Path, options: ReadOptions) -> list[SurveyFile]:
         try:
             if start.startswith(b"\x1f\x8b"):
                 with gzip.open(file) as unpacked:
-                    limits.check_bytes(str(path), unpacked.seek(limits.MAX_FILE_BYTES + 1), limits.MAX_FILE_BYTES, True)
+                    size = unpacked.seek(limits.MAX_FILE_BYTES + 1)
+                    limits.check_bytes(str(path), size, limits.MAX_FILE_BYTES, True)
                     unpacked.seek(0)
-                    return read_content(unpacked, str(path), options)  # type: ignore[arg-type]
+                    return read_content(unpacked, str(path), options, size)  # type: ignore[arg-type]
             if start == b"PK\x03\x04" and zipfile.is_zipfile(file):
                 with zipfile.ZipFile(file) as archive:
                     if not any(name.startswith(("xl/", "mimetype")) for name in archive.namelist()):
@@ -53,7 +51,7 @@ def _read_file(path: Path, options: ReadOptions) -> list[SurveyFile]:
         except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError) as error:
             raise UserError(f"{path} cannot be unpacked ({error}): copy it again, or unpack it yourself.") from error
         file.seek(0)
-        return read_content(file, str(path), options)
+        return read_content(file, str(path), options, path.stat().st_size)
 
 
 def _has_survey_suffix(name: PurePath) -> bool:
@@ -76,7 +74,7 @@ def _read_archive(archive: zipfile.ZipFile, path: Path, options: ReadOptions) ->
 
     def read(name: Any) -> list[SurveyFile]:
         with archive.open(members[name]) as file:
-            return read_content(file, f"{path}/{name}", options)
+            return read_content(file, f"{path}/{name}", options, members[name].file_size)
 
     return _read_all(path, members, found, read)
 
@@ -108,9 +106,12 @@ def _read_all(
         limits.check_size(str(folder), readings=readings)
     if not files:
         nothing = UserError(f"{folder} holds no survey files ({', '.join(SUFFIXES)}): name the files themselves.")
-        raise next(iter(skipped.values()), nothing)
+        raise most_helpful(skipped.values(), nothing)
     if skipped:
         files[0] = files[0].noting(f"{folder}: skipped what holds no WiFi scans: {listed(skipped, 4)}.")
+        files[0] = files[0].noting(
+            *[f"Skipped, since {e}" for e in skipped.values() if "add --bluetooth" in str(e)][:1]
+        )
     if others := [name.as_posix() for name in sorted(set(found) - set(names))]:
         note = f"{folder}: passed over {listed(others, 4)}. A file with such an ending is read only if you name it."
         files[0] = files[0].noting(note)
@@ -124,52 +125,41 @@ def read_files(paths: Sequence[Source], options: ReadOptions) -> list[SurveyFile
     files = []
     for number, source in enumerate(paths, start=1):
         if isinstance(source, pd.DataFrame):
-            files += read_frame(source, options, f"DataFrame {number}" if len(paths) > 1 else "DataFrame")
+            name = f"DataFrame {number}" if len(paths) > 1 else "DataFrame"
+            files += read_parts([frame_table(source, name)], name, options)
         elif (path := Path(source)).is_dir():
             files += _read_folder(path, options)
         elif path.is_file():
             files += _read_file(path, options)
         else:
             raise UserError(f"There is no file {path}: check its name and folder.")
+    windows_s = {file.plan.window_s for file in files if file.plan.window_s}
+    if len(windows_s) > 1:  # each receiver may have a file of its own, and their windows must line up
+        return read_files(paths, replace(options, window=max(windows_s), remembered=options.remembered | {"window"}))
     seen = {
-        name.lower() for file in files for name in (*file.columns.values(), *file.ignored, *file.survey.access_points)
+        name.lower()
+        for file in files
+        for name in (*(each.column for each in file.plan.columns), *file.survey.access_points)
     }
     for name, role in options.columns.items():
         if role not in ("ap", "ignore") and name not in options.remembered and seen.isdisjoint((name, UNNAMED + name)):
             raise UserError(f"No file has a column {name!r} to read as the {role}: check its spelling.")
     if not options.has_model and (unmatched := [each for each in options.exclude if each not in options.matched]):
         files[0] = files[0].noting(f"Nothing is left out for --exclude {listed(unmatched)}: no access point matches.")
-    return _with_few_notes(with_units(files, options))
-
-
-def _with_few_notes(files: list[SurveyFile]) -> list[SurveyFile]:
-    """Where many files have the same kind of note, only the first keeps it, with a count of the others."""
-
-    def kind(file: SurveyFile, note: str) -> str:
-        return re.sub(r"[\d,]+|s\b| \(.*?\)|\. .*", "", note.removeprefix(file.survey.name))
-
-    counts = Counter(kind(file, note) for file in files for note in file.survey.notes)
-    told, brief = set(), []
-    for file in files:
-        notes = []
-        for note in file.survey.notes:
-            if (count := counts[kind(file, note)]) <= MOST_LIKE_NOTES:
-                notes.append(note)
-            elif kind(file, note) not in told:
-                told.add(kind(file, note))
-                notes.append(f"{note} Likewise in {counted(count - 1, 'more file')}.")
-        brief.append(replace(file, survey=replace(file.survey, notes=tuple(notes))) if file.survey.notes else file)
-    return brief
+    return with_units(files, options)
 
 
 def survey_of(files: Sequence[SurveyFile], options: ReadOptions) -> Survey:
     """The files as one survey, which remembers the options."""
-    return replace(combine([file.survey for file in files]), bluetooth=options.bluetooth, reading=options.given())
-
-
-def read_survey(paths: Sequence[Source], options: ReadOptions | None = None) -> Survey:
-    options = options or ReadOptions()
-    return survey_of(read_files(paths, options), options)
+    surveys = [file.survey for file in files]
+    are_receivers = all(file.plan.named("receiver") and file.survey.has_clock() for file in files)
+    survey = joined_by_time(combine(surveys)) if are_receivers and files[1:] else combine(surveys)
+    if not (len(survey.heard.dbm) or options.has_model):
+        raise UserError(
+            f"{survey.name} has {counted(len(survey), 'scan')}, but none heard an access point: record again with "
+            "WiFi on, and with location access for the program that scans."
+        )
+    return replace(survey, bluetooth=options.bluetooth, reading=options.given(), notes=few_notes(files, survey))
 
 
 def read_train_and_test(

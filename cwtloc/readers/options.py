@@ -1,5 +1,6 @@
 """What a user can say about how to read a file. docs/survey-files.md describes each option."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -7,16 +8,16 @@ from typing import Any, Self
 
 from cwtloc.errors import UserError
 from cwtloc.survey.identifiers import canonical_identifier, split_mac
-from cwtloc.survey.scan import TO_DBM
+from cwtloc.survey.scan import TO_DBM, is_number
 from cwtloc.survey.units import DEGREES, parse_unit
 
 ROLES = (
     *("room", "point", "x", "y", "longitude", "latitude", "floor", "building", "device", "time", "visit"),
-    *("scan", "bssid", "rssi", "age", "ap", "ignore"),
+    *("scan", "bssid", "receiver", "rssi", "age", "ap", "ignore"),
 )
 USER_OPTIONS = (
     *("columns", "exclude", "bluetooth", "encoding", "unit", "strengths"),
-    *("sheet", "no_header", "rooms_from", "gps", "dates"),
+    *("sheet", "no_header", "rooms_from", "gps", "dates", "window"),
 )
 CHOICES = {
     "strengths": tuple(TO_DBM),
@@ -24,6 +25,11 @@ CHOICES = {
     "dates": ("day-first", "month-first"),
 }
 UNNAMED = "column "  # and its number, in a table without a header
+
+
+def column_option(column: str, role: str) -> str:
+    """The option that gives a column a role, as a user would type it."""
+    return f"--column {shlex.quote(f'{column.removeprefix(UNNAMED)}={role}')}"
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,7 @@ class ReadOptions:
     rooms_from: str | None = None
     gps: bool = False
     dates: str | None = None
+    window: float | None = None
     known_access_points: frozenset[str] = frozenset()
     known_rooms: frozenset[str] = frozenset()
     remembered: frozenset[str] = frozenset()
@@ -78,6 +85,8 @@ class ReadOptions:
             given["unit"] = str(given["unit"]).strip().lower()
             if given["unit"] != DEGREES:
                 parse_unit(given["unit"])
+        if "window" in given and not (is_number(given["window"]) and given["window"] > 0):
+            raise UserError(f"window is {given['window']!r}: give a number of seconds, such as 5.")
         try:
             "".encode(given.get("encoding", "ascii"))
         except LookupError as error:
@@ -104,6 +113,10 @@ class ReadOptions:
             known_rooms=frozenset(rooms),
             remembered=frozenset((theirs.keys() - own.keys()) | (columns.keys() - self.columns.keys())),
         )
+
+    def told(self, name: str) -> Any:
+        """An option as the user gave it, or None if only a model remembers it."""
+        return None if name in self.remembered else getattr(self, name)
 
     @property
     def has_model(self) -> bool:

@@ -11,6 +11,7 @@ import pandas as pd
 from cwtloc.errors import UserError
 from cwtloc.readers import limits
 from cwtloc.readers.options import ReadOptions
+from cwtloc.readers.plan import Plan
 from cwtloc.survey.identifiers import canonical_identifier
 from cwtloc.survey.readings import Readings
 from cwtloc.survey.scan import is_reading
@@ -65,27 +66,19 @@ class ReadingRows:
 
 @dataclass(frozen=True)
 class SurveyFile:
-    """One file or sheet as a survey, with how it was understood.
+    """One file or sheet as a survey, with the plan by which it was read.
 
     Attributes:
-        columns: Each role that was found, to the name of its column.
-        unheard: How the file spells an unheard AP.
-        repeats: How many readings repeated an AP within their scan.
-        rooms_from: What names the room, if no column does: as for `--rooms-from`.
+        excluded: The APs that the user left out.
     """
 
     survey: Survey
-    layout: str
+    plan: Plan
     excluded: list[str] = field(default_factory=list)
-    repeats: int = 0
-    columns: dict[str, str] = field(default_factory=dict)
-    ignored: list[str] = field(default_factory=list)
-    unheard: str = "left out"
     sheet: str = ""
-    rooms_from: str | None = None
 
     @classmethod
-    def of(cls, rows: ReadingRows, source: str, layout: str, options: ReadOptions, notes: list[str]) -> Self:
+    def of(cls, rows: ReadingRows, source: str, plan: Plan, options: ReadOptions, notes: list[str]) -> Self:
         """Clean the rows by the rules of `clean_readings`, and leave out the APs that the user excluded."""
         column_of_name, identifiers = pd.factorize(np.array(list(map(canonical_identifier, rows.names)), object))
         columns = column_of_name.astype(np.int32)[rows.codes]
@@ -106,7 +99,8 @@ class SurveyFile:
         limits.check_size(source, *shape, int(heard.sum()))
         ages_s = None if rows.ages_s is None or np.isnan(rows.ages_s).all() else rows.ages_s[heard]
         renumbered = (np.cumsum(listed, dtype=np.int32) - 1)[columns[heard]]
-        readings = Readings.from_entries(rows.scans[heard], renumbered, rows.dbm[heard], shape, ages_s)
+        kept = slice(None) if heard.all() else heard  # which copies nothing
+        readings = Readings.from_entries(rows.scans[kept], renumbered, rows.dbm[kept], shape, ages_s)
         if repeats := int(heard.sum()) - len(readings.dbm):
             notes = [
                 *notes,
@@ -121,7 +115,7 @@ class SurveyFile:
             notes=tuple(notes),
             metres_per_unit=rows.metres_per_unit,
         )
-        return cls(survey, layout, sorted(identifiers[excluded]), repeats)
+        return cls(survey, plan, sorted(identifiers[excluded]))
 
     def noting(self, *notes: str) -> Self:
         return replace(self, survey=replace(self.survey, notes=(*self.survey.notes, *notes))) if notes else self

@@ -4,7 +4,10 @@ import re
 import unicodedata
 from functools import lru_cache
 
-_PLAIN_MAC = re.compile(r"[0-9a-f]{12}")
+# Its digits come in even groups, unlike the twelve of 2026-02-03 10:07 or -122.100030000. macOS drops leading zeros.
+_PLAIN_MAC = re.compile(
+    r"h{1,2}([:\-._ ])(?:h{1,2}\1){4}h{1,2}|h{4}([:\-._ ])h{4}\2h{4}|h{6}[:-]?h{6}".replace("h", "[0-9a-f]")
+)
 _SEPARATORS = re.compile(r"[:\-._ ]")
 # Whole runs of digits, so that part of a longer address is no MAC. R puts an X before a name that starts with a digit.
 _DIGITS_IN_NAME = re.compile(
@@ -17,11 +20,8 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:[-_.][0-9a-f]{4}){3}[-_.][0-9a-f]{12}", re.IG
 
 
 def _mac_digits(text: str) -> str | None:
-    parts = _SEPARATORS.split(text.strip().lower())
-    if len(parts) == 6 and all(parts):
-        parts = [part.zfill(2) for part in parts]  # macOS drops leading zeros
-    digits = "".join(parts)
-    return digits if _PLAIN_MAC.fullmatch(digits) else None
+    found = _PLAIN_MAC.fullmatch(text.strip().lower())
+    return "".join(part.zfill(2) for part in _SEPARATORS.split(found[0])) if found else None
 
 
 def is_mac(text: str) -> bool:
@@ -41,6 +41,11 @@ def split_mac(text: str) -> tuple[str, str] | None:
             digits = _mac_digits(found[-1][0])
             rest = (text[: found[-1].start()] + text[found[-1].end() :]).strip(" ()[]<>:_-|/@,")
     return None if digits is None else (":".join(digits[i : i + 2] for i in range(0, 12, 2)), rest)
+
+
+def looks_like_mac(text: str) -> bool:
+    """Whether any text is or holds a MAC. Without a letter or colons it may as well be a number or a date."""
+    return len(text) >= len("0:0:0:0:0:0") and bool(re.search(r"[A-Za-z]|(:.*){5}", text) and split_mac(text))
 
 
 @lru_cache(maxsize=131_072)

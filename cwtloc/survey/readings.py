@@ -54,9 +54,13 @@ class Readings:
         ages_s: np.ndarray | None = None,
     ) -> Self:
         """From (readings,) arrays in any order. Of an AP's repeats within a scan, the strongest is kept."""
-        cells = scans.astype(np.int64) * shape[1] + columns
-        order = np.argsort(cells, kind="stable")
-        cells = cells[order]
+        # Sorting each cell with its place in its low bits is quicker than `argsort`, and takes half the memory.
+        bits = len(dbm).bit_length()
+        cells = (scans.astype(np.int64) * shape[1] + columns) << bits
+        cells |= np.arange(len(dbm), dtype=np.int32)
+        cells.sort()
+        order = cells.astype(np.int32) & (2**bits - 1)
+        cells >>= bits
         repeats = np.flatnonzero(cells[1:] == cells[:-1]) + 1
         if len(repeats):
             tied = np.union1d(repeats - 1, repeats)

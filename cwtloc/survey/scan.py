@@ -22,7 +22,7 @@ TO_DBM: dict[str, Callable[[Any], Any]] = {
     "unsigned": lambda value: -value,
 }
 RADIOS = ("wifi", "bluetooth")
-_UNITS_PER_SECOND = ((1e17, 1e9), (1e14, 1e6), (1e11, 1e3))  # nanoseconds, microseconds, milliseconds
+_FINER_UNITS_FROM = (1e11, 1e14, 1e17)  # Unix times in milliseconds, microseconds and nanoseconds
 
 
 @dataclass(frozen=True)
@@ -135,9 +135,9 @@ def _only_readings(numbers: dict[str, float]) -> dict[str, float]:
     return readings if any(readings.values()) else {}
 
 
-def epoch_seconds(stamp: float) -> float:
-    """A Unix time in any of its usual units, as seconds."""
-    return stamp / next((unit for least, unit in _UNITS_PER_SECOND if stamp >= least), 1)
+def epoch_seconds(stamp: Any) -> Any:
+    """A Unix time in any of its usual units, or each of an array, as seconds."""
+    return stamp / 1000.0 ** sum(stamp >= least for least in _FINER_UNITS_FROM)
 
 
 def is_number(value: Any) -> bool:

@@ -94,6 +94,8 @@ class FingerprintDataModule(pl.LightningDataModule):
             return
         self.rssi, rows = with_copies(self.augment, self.examples.survey, self.site.access_points, self.seed, device)
         self.targets = Targets(self.examples, rows, self.spread_m).to(device)
+        if device.type != "cpu" and 4 * len(rows) * self.num_places <= CACHE_BYTES:
+            self.targets.keep_all()
         self._device, self._cache = device, {}
         self.extractor.to(device)
         if not self._is_fitted:

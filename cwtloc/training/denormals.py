@@ -12,6 +12,7 @@ class FlushDenormalsModule(pl.LightningModule):
     def optimizer_step(self, *arguments: Any, **named: Any) -> None:
         torch.set_flush_denormal(True)
         try:
-            super().optimizer_step(*arguments, **named)  # which runs the forward and backward passes too
+            with torch.autograd.set_multithreading_enabled(False):  # a GPU's own thread costs more than it saves here
+                super().optimizer_step(*arguments, **named)  # which runs the forward and backward passes too
         finally:
             torch.set_flush_denormal(False)

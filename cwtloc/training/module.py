@@ -20,6 +20,7 @@ from cwtloc.locating.inference.decoder import Decoder
 from cwtloc.models import Network
 from cwtloc.survey.places import Places
 from cwtloc.training.batches import ScoredBatch, TrainingBatch
+from cwtloc.training.cuda_graphs import GraphedLoss
 from cwtloc.training.datamodule import FingerprintDataModule
 from cwtloc.training.denormals import FlushDenormalsModule
 from cwtloc.training.loss import place_loss
@@ -43,7 +44,7 @@ class PlaceClassifier(FlushDenormalsModule):
             `cwtloc.models.Network` again by itself, and must be given any other as `network=`.
         optimizer: Makes one from the parameters.
         scheduler: Makes one from the optimizer.
-        compile: Arguments of `torch.compile`, for the training steps. `{"mode": "reduce-overhead"}` uses CUDA graphs.
+        cuda_graphs: Replay the training steps on a GPU, which is quicker, but runs no hooks on the network.
     """
 
     def __init__(
@@ -51,7 +52,7 @@ class PlaceClassifier(FlushDenormalsModule):
         network: nn.Module | dict[str, Any] | None = None,
         optimizer: Callable[..., Optimizer] = DEFAULT_OPTIMIZER,
         scheduler: Callable[..., LRScheduler] | None = None,
-        compile: dict[str, Any] | None = None,
+        cuda_graphs: bool = False,
     ) -> None:
         super().__init__()
         if network is None:
@@ -60,7 +61,8 @@ class PlaceClassifier(FlushDenormalsModule):
         if isinstance(self.network, Network):
             self.save_hyperparameters({"network": self.network.description()}, logger=False)
         self.make_optimizer, self.make_scheduler = optimizer, scheduler
-        self._training_forward = self.forward if compile is None else torch.compile(self.forward, **compile)
+        self.cuda_graphs = cuda_graphs
+        self._graphed_loss: GraphedLoss | None = None
         self.loss: Callable[[Tensor, Tensor], Tensor] = functional.cross_entropy
         self.site: Site | None = None
         self._features: dict[str, Tensor] = {}
@@ -75,7 +77,7 @@ class PlaceClassifier(FlushDenormalsModule):
         return self.network(features)
 
     def training_step(self, batch: TrainingBatch, batch_idx: int) -> Tensor:
-        loss = self.loss(self._training_forward(batch[0]), batch[1])
+        loss = self._graphed_loss(*batch) if self._graphed_loss else self.loss(self.forward(batch[0]), batch[1])
         self._losses.append(loss.detach())
         every = self.trainer.log_every_n_steps  # type: ignore[attr-defined]
         if every and (self.global_step + 1) % every == 0:  # `log` costs a tenth of a small step
@@ -172,7 +174,12 @@ class PlaceClassifier(FlushDenormalsModule):
             self._random_state = checkpoint["random_state"].cpu() if self.trainer.state.fn == "fit" else None
             self.setup("load")
 
+    def on_train_end(self) -> None:
+        self._graphed_loss = None  # the weights may now move to another device
+
     def on_train_start(self) -> None:
+        if self.cuda_graphs:
+            self._graphed_loss = GraphedLoss(self.network, self.loss, self.trainer)
         if self._random_state is not None:  # so that a resumed training ends as an unbroken one would
             torch.set_rng_state(self._random_state)
         self._random_state = None

@@ -9,6 +9,7 @@ from cwtloc.estimators.protocol import Examples
 from cwtloc.survey.places import FLOOR_GAP_M
 
 NEARBY_PLACES = 6  # the ring around a point of a hexagonal grid
+ROWS_AT_ONCE = 4096  # with 1,024 places, 17 MB for each step of the arithmetic
 
 
 class Targets(nn.Module):
@@ -25,6 +26,7 @@ class Targets(nn.Module):
     neighbours: Tensor
     place_points: Tensor
     scan_points: Tensor
+    kept: Tensor | None = None
 
     def __init__(self, examples: Examples, rows: np.ndarray, spread_m: float) -> None:
         super().__init__()
@@ -46,8 +48,15 @@ class Targets(nn.Module):
         for name, table in tables.items():
             self.register_buffer(name, torch.tensor(table))
 
+    def keep_all(self) -> None:
+        """Work out every scan's targets now. On a GPU, a batch's take twenty kernels, and looking them up one."""
+        rows = torch.arange(len(self.places), device=self.places.device)
+        self.kept = torch.cat([self(part) for part in rows.split(ROWS_AT_ONCE)])
+
     def forward(self, rows: Tensor) -> Tensor:
         """(batch, places) probabilities."""
+        if self.kept is not None:
+            return self.kept[rows]
         hard = functional.one_hot(self.places[rows], len(self.counts)).float()
         if not self.spread_m:
             return hard

@@ -1,5 +1,7 @@
 """The continuous wavelet transform along the AP axis."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -72,7 +74,14 @@ class CWT(nn.Module):
         """(batch, length) to (batch, rows, length)."""
         plain = signal.is_cpu and signal.dtype == torch.float32 and not signal.requires_grad
         if not (signal.is_cpu or torch.compiler.is_exporting()) and self.table is not None:
-            return torch.view_as_complex(self._by_product(signal)).abs()  # two kernels in all
+            # Half precision uses a card's matrix units. Its error is about 0.1 dB, and readings come in whole dB.
+            with (
+                torch.autocast("cuda", torch.float16) if signal.is_cuda and self.length > DENSE_UP_TO else nullcontext()
+            ):
+                pairs = self._by_product(signal)
+            if signal.requires_grad:  # hypot has no gradient at 0
+                return torch.view_as_complex(pairs.to(signal.dtype)).abs()
+            return torch.hypot(pairs[..., 0], pairs[..., 1]).to(signal.dtype)
         if torch.compiler.is_exporting() or not plain:
             real, imaginary = self(signal)
             return (real * real + imaginary * imaginary).sqrt()

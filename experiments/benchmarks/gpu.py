@@ -1,30 +1,54 @@
 """Features and training on a GPU, against the CPU. Without a GPU it measures nothing."""
 
+import os
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
+import ssqueezepy
 import torch
 
 from cwtloc.datasets import public
 from cwtloc.features import PaperNormalisation, Scalogram
 from cwtloc.research.runs.record import find_runs
-from cwtloc.wavelets import morse
+from cwtloc.wavelets import centre_frequencies, morse
 from experiments.benchmarks.measuring import Result, side_by_side
 from experiments.benchmarks.reference import CHECKOUT, seconds_of
 
 SCANS = 16_384  # enough that launching the kernels is a small part
+BATCH = 4096  # for ssqueezepy, whose padded complex arrays then take a few GB
+CPU_STEPS = 1300  # two epochs, with their validations
 RUNS_ON_ONE_CARD = 4
 
 
-def scalograms(device: str) -> Iterator[Result]:
-    signal = PaperNormalisation()(torch.tensor(public.uji().rssi[:SCANS])).to(device)
+def scalograms() -> Iterator[Result]:
+    """The target is five million scans a second, or ten times ssqueezepy's own GPU path if that is less."""
+    signal = PaperNormalisation()(torch.tensor(public.uji().rssi[:SCANS])).cuda()
     paper = Scalogram(
         signal.shape[1], morse(20, 3), voices=10, octaves=None, padding="reflect", scaling="max", max_width=128
     )
-    for name, feature in (("A", paper.to(device)), ("A_tuned", Scalogram(signal.shape[1], morse()).to(device))):
-        seconds = side_by_side({name: lambda feature=feature: feature(signal)[-1].sum().item()})[name]  # type: ignore[misc]
-        yield Result(f"{name}'s scalograms of uji", len(signal) / seconds / 1e6, "million scans a second", least=5)
+    for name, feature in (("A", paper.cuda()), ("A_tuned", Scalogram(signal.shape[1], morse()).cuda())):
+        scales = paper.cwt.wavelet.peak_frequency / centre_frequencies(signal.shape[1], rows=feature.cwt.rows)
+        with patch.dict(os.environ, SSQ_GPU="1"):
+            wavelet = ssqueezepy.Wavelet(("gmw", {"beta": 20, "gamma": 3, "dtype": "float32"}))
+            theirs = partial(ssqueezepy.cwt, wavelet=wavelet, scales=scales, nan_checks=False)
+            contenders = {
+                "cwtloc": lambda feature=feature: feature(signal)[-1].sum().item(),
+                "ssqueezepy": lambda theirs=theirs: (
+                    [theirs(part)[0].abs() for part in signal.split(BATCH)][-1][-1].sum().item()
+                ),
+            }
+            ours, others = (len(signal) / seconds / 1e6 for seconds in side_by_side(contenders).values())  # type: ignore[arg-type]
+        detail = f"ssqueezepy's magnitudes alone: {others:.3g} million; on {torch.cuda.get_device_name()}"
+        yield Result(
+            f"{name}'s scalograms of uji",
+            ours,
+            "million scans a second",
+            least=min(5, round(10 * others, 2)),
+            detail=detail,
+        )
 
 
 def training(folder: Path, device: str, *overrides: str) -> Iterator[Result]:
@@ -34,7 +58,7 @@ def training(folder: Path, device: str, *overrides: str) -> Iterator[Result]:
         seconds_of(["env", "OMP_NUM_THREADS=2", *command], CHECKOUT, folder / name)
         return sum(run.record.budget.steps / (run.record.budget.seconds or 1) for run in find_runs(folder / name))
 
-    on_cpu = steps_a_second("cpu", "trainer=cpu")
+    on_cpu = steps_a_second("cpu", "trainer=cpu", f"training.max_steps={CPU_STEPS}")
     side_by_side_runs = [
         f"seed=range({RUNS_ON_ONE_CARD})",
         "hydra/launcher=joblib",
@@ -42,8 +66,8 @@ def training(folder: Path, device: str, *overrides: str) -> Iterator[Result]:
     ]
     ways = {
         "plain": [],
-        "with CUDA graphs": ["compile=cuda_graphs"],
-        f"{RUNS_ON_ONE_CARD} runs at once": side_by_side_runs,
+        "with CUDA graphs": ["cuda_graphs=true"],
+        f"{RUNS_ON_ONE_CARD} runs at once, with CUDA graphs": ["cuda_graphs=true", *side_by_side_runs],
     }
     for way, own in ways.items():
         rate = steps_a_second(way, f"trainer={device}", *own)
@@ -53,5 +77,5 @@ def training(folder: Path, device: str, *overrides: str) -> Iterator[Result]:
 
 def run(folder: Path) -> Iterator[Result]:
     if torch.cuda.is_available():
-        yield from scalograms("cuda")
+        yield from scalograms()
         yield from training(folder, "gpu")

@@ -20,7 +20,10 @@ def trees(folder: Path) -> dict[str, Path]:
 def seconds_of(command: list[str], tree: Path, folder: Path) -> float:
     """Run a command in the folder, with that tree's cwtloc and this environment's libraries."""
     folder.mkdir(exist_ok=True)
-    started, environment = time.perf_counter(), os.environ | {"PYTHONPATH": str(tree)}
+    started, environment = (
+        time.perf_counter(),
+        os.environ | {"PYTHONPATH": os.pathsep.join([str(tree), *filter(None, [os.environ.get("PYTHONPATH")])])},
+    )
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stderr[-2000:])

@@ -18,7 +18,7 @@ from cwtloc.locating.inference.motion import Motion
 from cwtloc.locating.tracking.area import Area
 from cwtloc.locating.tracking.clock import Clock
 from cwtloc.locating.tracking.track import Observation, Track
-from cwtloc.readers.steps import walked
+from cwtloc.readers.formats.steps import walked
 from cwtloc.survey.frame import Frame
 from cwtloc.survey.places import Places
 from tests.flat import Flat

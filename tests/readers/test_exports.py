@@ -5,6 +5,7 @@ import json
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from cwtloc import read
@@ -13,16 +14,6 @@ from cwtloc.errors import UserError
 NAN = np.nan
 A, B, C = (f"aa:bb:cc:dd:ee:0{number}" for number in (1, 2, 3))
 same = np.testing.assert_array_equal
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(content, name="scans.txt", encoding="utf-8"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
-        return tmp_path / name
-
-    return save
 
 
 def escaped(mac):
@@ -193,8 +184,119 @@ def test_a_getsensordata_log(saved, frequency):
 
 
 @pytest.mark.parametrize(
-    ("start", "words"), [(b"\xd0\xcf\x11\xe0\xa1\xb1", "Excel"), (b"SQLite format 3\0", "database")]
+    ("start", "words"), [(b"\xd0\xcf\x11\xe0\xa1\xb1", "workbook"), (b"SQLite format 3\0", "database")]
 )
 def test_what_is_not_read_is_named(saved, start, words):
     with pytest.raises(UserError, match=f"{words}.*xlsx or CSV"):
         read(saved(start + bytes(100)))
+
+
+AIRODUMP = (
+    "\r\nBSSID, First time seen, Last time seen, channel, Speed, Privacy, Cipher, Authentication, Power, # beacons, "
+    "# IV, LAN IP, ID-length, ESSID, Key\r\n"
+    f"{A.upper()}, 2024-05-06 10:00:00, 2024-05-06 10:00:09,  1, 130, WPA2, CCMP, PSK, -58, 9, 0, 0.0.0.0, 1, é, \r\n"
+    f"{B.upper()}, 2024-05-06 10:00:01, 2024-05-06 10:00:06, 11,  54, OPN, , , -70, 2, 0, 0.0.0.0, 3, a,b, \r\n"
+    f"{C.upper()}, 2024-05-06 10:00:01, 2024-05-06 10:00:06, -1,  -1, , , ,  -1, 0, 0, 0.0.0.0, 0, , \r\n"
+    "\r\nStation MAC, First time seen, Last time seen, Power, # packets, BSSID, Probed ESSIDs\r\n"
+    f"02:00:00:00:00:09, 2024-05-06 10:00:01, 2024-05-06 10:00:02, -40, 3, {A},a,b,c,d,e,f,g,h,i,j\r\n"
+)
+AIRODUMP_LOG = (
+    "LocalTime, GPSTime, ESSID, BSSID, Power, Security, Latitude, Longitude, Latitude Error, Longitude Error, Type\n"
+    + "".join(
+        f"2024-05-06 10:00:0{second},1970-01-01 00:00:00,n,{mac},{dbm + step},WPA2,48.1,11.5,3,3,{kind}\n"
+        for second in (0, 1)
+        for step in (-2, 0, 2)
+        for mac, dbm, kind in ((A, -58, "AP"), (B, -70, "AP"), (C, -40, "Client"))
+    )
+)
+
+
+def test_airodump_gives_a_scan_of_its_access_points_and_none_of_their_clients(saved):
+    survey = read(saved(AIRODUMP * 2))
+    assert survey.access_points == (A, B)
+    same(survey.rssi, [[-58, -70]] * 2)
+    same(survey.heard.ages_s, [0, 3] * 2)
+    log = read(saved(AIRODUMP_LOG))
+    assert (log.access_points, log.rssi.tolist(), log.has("x")) == ((A, B), [[-58, -70]] * 2, False)
+
+
+ANYPLACE_HEADER = "# Timestamp, X, Y, HEADING, MAC Address of AP, RSS, Floor, BUID\n"
+ANYPLACE_SCANS = [
+    f"1714989600000 51.500001 -60.100001 90.0 {A} -50 3 hall\n1714989600000 51.500001 -60.100001 90.0 {B} -60 3 hall\n",
+    f"1714989603000 51.500101 -60.100201 12.5 {A} -45 3 hall\n",
+]
+ANYPLACE = {
+    "log": ANYPLACE_HEADER.join(["", *ANYPLACE_SCANS]),
+    "log without its header": "".join(ANYPLACE_SCANS),
+    "log with SSIDs": ANYPLACE_HEADER + "".join(ANYPLACE_SCANS).replace(" 3 hall", " My net 7 2412 [ESS] 3 hall"),
+    "radio map": f"# NaN -110\n# X, Y, HEADING, {A}, {B}\n"
+    "51.500001, -60.100001, 0, -50.0, -60.0\n51.500101, -60.100201, 90, -45.0, -110\n",
+}
+
+
+@pytest.mark.parametrize("kind", ANYPLACE)
+def test_anyplaces_x_is_latitude(saved, kind):
+    survey = read(saved(ANYPLACE[kind]))
+    same(survey.readings([A, B]), [[-50, -60], [-45, NAN]])
+    assert (survey.degrees, survey.coordinates().tolist()) == (True, [[-60.100001, 51.500001], [-60.100201, 51.500101]])
+    if "log" in kind:
+        assert survey.labels[["floor", "building"]].to_numpy().tolist() == [["3", "hall"]] * 2
+
+
+def test_a_radio_map_in_lengths_is_not_taken_for_degrees(saved):
+    survey = read(saved(f"# NaN -99\n# X, Y, HEADING, {A}\n1.5, 2.0, 0, -50\n9.5, 4.0, 0, -99\n"))
+    assert (survey.degrees, survey.coordinates().tolist(), survey.heard.dbm.tolist()) == (
+        False,
+        [[1.5, 2], [9.5, 4]],
+        [-50],
+    )
+
+
+START_NS = 1714989600 * 10**9
+SENSORS = {
+    "Accelerometer": [{"z": -30.5, "y": -41.0, "x": -52.5}] * 2,
+    "Microphone": [{"dBFS": -41}, {"dBFS": -44}],
+    "Network": [{"type": "wifi", "ssid": "a", "bssid": C, "strength": 80}] * 2,
+    "Orientation": [{"qz": 0.1, "qw": -0.4}, {"qz": 0.2, "qw": 0.5}],
+    "WiFi": [
+        {"ssid": "a", "bssid": mac, "frequency": 2412, "level": dbm} for mac, dbm in ((A, -50), (B, -60), (A, -45))
+    ],
+    "Bluetooth": [{"id": C, "rssi": dbm, "manufacturerData": "4c00"} for dbm in (-70, -72, -80)],
+}
+
+
+def sensor_rows(name):
+    elapsed = (0.1, 0.3, 0.5) if name == "Bluetooth" else (0, 0, 4)
+    return [
+        {"time": START_NS + int(seconds * 1e9), "seconds_elapsed": seconds} | row
+        for seconds, row in zip(elapsed, SENSORS[name], strict=False)
+    ]
+
+
+def sensor_logger(folder, kind, sensors):
+    path = folder / f"Living room-2024-05-06_10-00-00.{kind}"
+    if kind == "json":
+        rows = [{"sensor": name} | {k: str(v) for k, v in row.items()} for name in sensors for row in sensor_rows(name)]
+        path.write_text(json.dumps(rows))
+        return path
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("Metadata.csv", "version,device name,recording epoch time,platform version\n3,Z,17149896,34\n")
+        archive.writestr("Annotation.csv", "")
+        for name in sensors:
+            archive.writestr(f"{name}.csv", pd.DataFrame(sensor_rows(name)).to_csv(index=False))
+    return path
+
+
+@pytest.mark.parametrize("kind", ["zip", "json"])
+def test_of_sensor_loggers_sensors_only_the_radios_are_read(tmp_path, kind):
+    survey = read(sensor_logger(tmp_path, kind, SENSORS), rooms_from="files")
+    assert survey.access_points == (A, B)
+    same(survey.rssi, [[-50, -60], [-45, NAN]])
+    assert survey.labels[["time", "room"]].to_numpy().tolist() == [
+        [1714989600, "Living room"],
+        [1714989604, "Living room"],
+    ]
+    iphone = sensor_logger(tmp_path, kind, [name for name in SENSORS if name != "WiFi"])
+    with pytest.raises(UserError, match="add --bluetooth"):
+        read(iphone)
+    assert read(iphone, bluetooth=True).rssi.tolist() == [[-74]]

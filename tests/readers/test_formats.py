@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cwtloc import read as read_survey
 from cwtloc.errors import UserError
-from cwtloc.readers.files import read_survey
-from cwtloc.readers.options import ReadOptions
 
 NAN = np.nan
 A, B = "aa:bb:cc:dd:ee:01", "aa:bb:cc:dd:ee:02"
@@ -31,7 +30,7 @@ TRACE = f"""#\tstartTime:1800000000000
 def read(tmp_path):
     def run(content, **options):
         (tmp_path / "scans").write_bytes((content if isinstance(content, str) else json.dumps(content)).encode())
-        return read_survey([tmp_path / "scans"], ReadOptions(**options))
+        return read_survey([tmp_path / "scans"], **options)
 
     return run
 
@@ -249,7 +248,7 @@ def test_a_dataframe_reads_as_its_csv(read, name):
 @pytest.mark.parametrize("unheard", [NAN, 100, -110])
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", "frame"])
 def test_a_table_of_many_aps(tmp_path, monkeypatch, suffix, unheard):
-    monkeypatch.setattr("cwtloc.readers.gathering.CELLS_PER_BLOCK", 500)
+    monkeypatch.setattr("cwtloc.readers.formats.delimited.BLOCK_CHARACTERS", 500)
     rng, names = np.random.default_rng(0), [f"AP{column}" for column in range(90)]
     rssi = np.where(rng.random((40, 90)) < np.linspace(0, 1, 90) ** 6, rng.integers(-95, -20, (40, 90)), NAN)
     frame = pd.DataFrame(rssi, columns=names).fillna(unheard).assign(room=[None, "a"] * 20, x=range(40), y=0)

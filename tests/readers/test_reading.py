@@ -1,18 +1,13 @@
 import json
-import zipfile
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
+from cwtloc import read as read_survey
 from cwtloc.datasets import public
 from cwtloc.errors import UserError
-from cwtloc.files import csv_text
-from cwtloc.readers import limits
-from cwtloc.readers.files import read_files, read_survey
+from cwtloc.readers.files import read_files
 from cwtloc.readers.options import ReadOptions
 from cwtloc.survey.identifiers import canonical_identifier
 
@@ -28,7 +23,7 @@ def read(tmp_path):
         paths = [tmp_path / f"survey{number}.csv" for number in range(len(texts))]
         for path, text in zip(paths, texts, strict=True):
             path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_survey(paths, ReadOptions(**options))
+        return read_survey(paths, **options)
 
     return run
 
@@ -149,93 +144,6 @@ def test_times(read, times):
 def test_what_is_ambiguous_is_refused_with_file_and_cause(read, text, words):
     with pytest.raises(UserError, match=f"survey0.csv.*{words}"):
         read(text)
-
-
-@pytest.mark.parametrize(
-    ("limit", "value"), [("MAX_SCANS", 2), ("MAX_ACCESS_POINTS", 1), ("MAX_READINGS", 3), ("MAX_FILE_BYTES", 10)]
-)
-def test_limits(read, monkeypatch, limit, value):
-    monkeypatch.setattr(limits, limit, value)
-    with pytest.raises(UserError, match="limit of"):
-        read(CLEAN)
-
-
-def test_a_workbook_is_measured_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_WORKBOOK_BYTES", 10**5)
-    with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/worksheets/sheet1.xml", " " * 10**6)
-    with pytest.raises(UserError, match="unpacks to"):
-        read_survey([tmp_path / "big.xlsx"])
-
-
-def write_table(table, path):
-    if path.suffix == ".parquet":
-        table.to_parquet(path)
-    elif path.suffix == ".xlsx":
-        book = openpyxl.Workbook()
-        for row in (table.columns, *table.astype(object).where(table.notna(), None).to_numpy()):
-            book.active.append(list(row))
-        for cell in (cell for row in book.active for cell in row if isinstance(cell.value, str)):
-            cell.data_type = "s"
-        book.save(path)
-    elif path.suffix == ".csv":
-        path.write_text(csv_text(table), "utf-8")
-    else:
-        table.to_csv(path, sep="\t" if path.suffix == ".tsv" else ";", decimal=",", index=False)
-
-
-room_names = st.sampled_from(
-    ["007", "NA", "Küche", "=1+1", "-1", "a,b", "a;b", '5" door', "1.10", "nan", "会议室", "room"]
-)
-scan_rows = st.lists(
-    st.tuples(
-        room_names,
-        st.integers(-9999, 9999),
-        st.lists(st.none() | st.integers(-95, -20), min_size=3, max_size=3).filter(any),
-    ),
-    min_size=1,
-    max_size=12,
-)
-
-
-@settings(max_examples=200)
-@given(
-    scan_rows,
-    st.sampled_from([".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".jsons"]),
-    st.sampled_from(["long", NAN, 100, 0, -100, -110]),
-    st.randoms(),
-)
-def test_any_survey_in_any_layout_reads_back_the_same(tmp_path, scans, suffix, unheard, random):
-    names, path = [A, B, "aa:bb:cc:dd:ee:03"], tmp_path / f"survey{suffix}"
-    spelled = [random.choice([name, name.upper(), name.replace(":", "-"), name.replace(":", "")]) for name in names]
-    labels = pd.DataFrame(
-        [(room, x / 4, 1.0, 1.7e9 + row) for row, (room, x, _) in enumerate(scans)], columns=["room", "x", "y", "time"]
-    )
-    rssi = pd.DataFrame([readings for _, _, readings in scans], columns=spelled, dtype=float)
-    if suffix == ".jsons":
-        lines = (
-            json.dumps(
-                {
-                    "t": 1000 * int(label["time"]),
-                    "l": label["room"],
-                    "place": label,
-                    "s": {"wifi": readings.dropna().to_dict()},
-                }
-            )
-            for label, (_, readings) in zip(labels.to_dict("records"), rssi.iterrows(), strict=True)
-        )
-        path.write_text("\n".join(lines))
-    else:
-        table = labels.join(rssi)
-        table = (
-            table.melt(labels.columns, var_name="BSSID", value_name="RSSI").dropna().sort_values("time")
-            if unheard == "long"
-            else table.fillna(unheard)
-        )
-        write_table(table[random.sample(list(table), table.shape[1])], path)
-    survey = read_survey([path])
-    np.testing.assert_array_equal(survey.readings(names), rssi)
-    assert survey.labels[labels.columns].to_dict("list") == labels.to_dict("list")
 
 
 @pytest.mark.parametrize(

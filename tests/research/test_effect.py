@@ -144,7 +144,7 @@ def test_every_setting_takes_effect_or_is_refused(method, key, value, capfd):
                 return
             said.append(f"{other} changed nothing")
         except UserError as refusal:
-            if "has no effect" in str(refusal) or key in ("ckpt_path", "export"):
+            if "has no effect" in str(refusal) or key in ("ckpt_path", "cuda_graphs", "export"):
                 return
             said.append(str(refusal))
     pytest.fail(f"{key}: {said}")

@@ -19,7 +19,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from cwtloc.readers.files import read_survey
+from cwtloc import read as read_survey
 from cwtloc.server.storage import history
 from cwtloc.server.storage.database import RowWrite
 from cwtloc.server.storage.folder import Storage

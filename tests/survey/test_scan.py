@@ -7,8 +7,8 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from cwtloc import read as read_survey
 from cwtloc.errors import UserError
-from cwtloc.readers.files import read_survey
 from cwtloc.survey.scan import Scan, clean_readings, fresh_readings
 from tests.helpers import heard, scans_in
 from tests.serving import WITH_MODEL, serving

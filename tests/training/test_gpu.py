@@ -1,11 +1,14 @@
+from functools import partial
+
 import pytest
 import pytorch_lightning as pl
 import torch
 from torch.nn.modules.module import register_module_forward_pre_hook
 
+from cwtloc.models import ANN
 from cwtloc.research.config.build import make_method
 from cwtloc.research.config.compose import compose
-from cwtloc.training import FingerprintDataModule
+from cwtloc.training import FingerprintDataModule, PlaceClassifier, PSDDataModule
 from cwtloc.training.loss import place_loss
 from cwtloc.wavelets import CWT, centre_frequencies, morse
 from tests.helpers import pipeline_of, trained
@@ -37,11 +40,35 @@ def stepper(survey, method, device):
 
 
 @needs_gpu
-@pytest.mark.parametrize("length", [31, 520])
-def test_the_transform_agrees_with_the_cpu(length):
+@pytest.mark.parametrize(("length", "tolerance"), [(31, 1e-4), (520, 1e-3)])  # long signals take half precision
+def test_the_transform_agrees_with_the_cpu(length, tolerance):
     cwt, signal = CWT(morse(), length, centre_frequencies(length)), torch.rand(8, length)
     expected = cwt.magnitude(signal)
-    torch.testing.assert_close(cwt.cuda().magnitude(signal.cuda()).cpu(), expected, atol=1e-4, rtol=0)
+    torch.testing.assert_close(cwt.cuda().magnitude(signal.cuda()).cpu(), expected, atol=tolerance, rtol=0)
+
+
+@needs_gpu
+def test_cuda_graphs_learn_the_same(rooms):
+    weights = []
+    for cuda_graphs in (False, True):
+        pl.seed_everything(0, verbose=False)
+        data = PSDDataModule(rooms, task="position", batch_size=50)
+        model = PlaceClassifier(
+            ANN(data.input_shape, data.num_places), partial(torch.optim.SGD, lr=0.05), cuda_graphs=cuda_graphs
+        )
+        pl.Trainer(max_epochs=2, accelerator="gpu", devices=1, logger=False, enable_checkpointing=False).fit(
+            model, data
+        )
+        weights.append(model.state_dict())
+    torch.testing.assert_close(*weights, atol=1e-4, rtol=1e-3)
+
+
+def test_kept_targets_are_those_worked_out_for_each_batch(rooms):
+    data = PSDDataModule(rooms, task="position")
+    data.setup()
+    expected = data.targets(rows := torch.randperm(len(data.rssi)))
+    data.targets.keep_all()
+    torch.testing.assert_close(data.targets(rows), expected)
 
 
 @needs_gpu

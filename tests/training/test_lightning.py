@@ -189,17 +189,12 @@ def test_a_features_own_parameters_are_trained_and_kept(rooms):
     assert not before.equal(data.extractor.features.weight)
 
 
-def test_a_compiled_training_step_is_traced_and_learns_the_same(rooms):
-    graphs, weights = [], []
-    for compile in (None, {"backend": lambda graph, _: graphs.append(graph) or graph}):
-        pl.seed_everything(0, verbose=False)
-        data = PSDDataModule(rooms, task="room")
-        trainer(max_epochs=1).fit(
-            model := PlaceClassifier(ANN(data.input_shape, data.num_places), compile=compile), data
+def test_cuda_graphs_are_refused_where_they_cannot_work(rooms):
+    data = PSDDataModule(rooms, task="room")
+    with pytest.raises(UserError, match="cuda_graphs needs an NVIDIA GPU"):
+        trainer(max_epochs=1, accelerator="cpu").fit(
+            PlaceClassifier(ANN(data.input_shape, data.num_places), cuda_graphs=True), data
         )
-        weights.append(model.state_dict())
-    assert graphs
-    torch.testing.assert_close(*weights)
 
 
 def test_batch_norm_has_the_statistics_of_the_final_weights(rooms):

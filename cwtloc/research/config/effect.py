@@ -15,7 +15,7 @@ from cwtloc.survey.survey import Survey
 _MODEL = ("normalise", "features", "wavelet", "augment")
 _TARGETS = ("decode.softness", "decode.least_softness_m", "decode.distance_weight")
 _ONE_VALIDATION_SET = ("refit", "decode.smoothings", "decode.max_validation_scans")
-_NETWORK = ("training", "trainer", "optimizer", "scheduler", "callbacks", "compile", "ckpt_path", "network_pays")
+_NETWORK = ("training", "trainer", "optimizer", "scheduler", "callbacks", "cuda_graphs", "ckpt_path", "network_pays")
 # The settings that no class checks, because cwtloc reads them one by one.
 _KNOWN = {
     "": {

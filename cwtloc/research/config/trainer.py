@@ -1,4 +1,4 @@
-"""The Lightning objects that the groups `trainer`, `callbacks`, `optimizer`, `scheduler` and `compile` describe."""
+"""The Lightning objects that the groups `trainer`, `callbacks`, `optimizer` and `scheduler` describe."""
 
 import math
 import multiprocessing
@@ -16,6 +16,7 @@ from torch.optim.lr_scheduler import ReduceLROnPlateau
 from cwtloc.errors import UserError
 from cwtloc.estimators.protocol import Effort
 from cwtloc.research.config.settings import Settings, create, in_folder, made
+from cwtloc.training.cuda_graphs import check_graphs
 from cwtloc.training.datamodule import FingerprintDataModule
 from cwtloc.training.devices import quickest_precision
 from cwtloc.training.module import new_scheduler
@@ -36,7 +37,7 @@ def make_optimisation(settings: Settings, data: FingerprintDataModule) -> dict[s
     return {
         "optimizer": create(settings, "optimizer", partial=True),
         "scheduler": scheduler,
-        "compile": settings.get("compile"),
+        "cuda_graphs": bool(settings.get("cuda_graphs")),
     }
 
 
@@ -132,7 +133,9 @@ def check_training(settings: Settings) -> None:
     optimizer = made("optimizer", create(settings, "optimizer", partial=True), [torch.zeros(1, 1, requires_grad=True)])
     if settings.get("scheduler"):
         made("scheduler", partial(new_scheduler, create(settings, "scheduler", partial=True), optimizer, lambda: 100))
-    make_trainer(settings, Path(), make_callbacks(settings, Path(), Path(), None), None, None)
+    trial = make_trainer(settings, Path(), make_callbacks(settings, Path(), Path(), None), None, None)
+    if settings.get("cuda_graphs"):
+        check_graphs(trial)
     if path := settings.get("ckpt_path"):
         try:
             resumable = "optimizer_states" in torch.load(str(path), map_location="cpu", weights_only=True)

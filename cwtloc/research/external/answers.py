@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from cwtloc.errors import UserError
-from cwtloc.readers import cells
-from cwtloc.readers.columns import Column
-from cwtloc.readers.decoding import as_text
-from cwtloc.readers.delimited import delimited_table
+from cwtloc.readers.formats.decoding import as_text
+from cwtloc.readers.formats.delimited import read_delimited
 from cwtloc.readers.names import role_of
 from cwtloc.readers.options import ReadOptions
-from cwtloc.readers.table import Table
+from cwtloc.readers.reading.faults import may_be_thousands
+from cwtloc.readers.sniffing.tidying import without_spare_rows
+from cwtloc.readers.table import Column, Table
 from cwtloc.research.external.splits import SharedSplit
 from cwtloc.survey.places import ANSWER_ORDER, NAMES, Places
 from cwtloc.text import counted, listed
@@ -28,18 +28,18 @@ def read_answers(path: Path, splits: Sequence[SharedSplit], encoding: str | None
     """A row for each test scan of these splits, indexed by its id, with labels as the survey spells them."""
     options = ReadOptions.parse(encoding=encoding)
     with path.open("rb") as file, as_text(file, str(path), options) as text:
-        table = delimited_table(text, str(path), options)
-    if table and table.damage:
+        table = without_spare_rows(read_delimited(text, str(path), options)[0])
+    if table.damage:
         raise UserError(table.damage[0].refusal(str(path)))
     needed, task = ["scan", *(["x", "y"] if splits[0].task == "position" else [splits[0].task])], splits[0].task
-    columns = _columns(table) if table else {}
-    if table is None or not columns.keys() >= set(needed):
+    columns = _columns(table)
+    if not columns.keys() >= set(needed):
         raise UserError(f"{path} needs the columns {', '.join(needed)} for the {task} task, and a row for each scan.")
     known = pd.concat(scans.labels for scans in (splits[0].training, splits[0].test))
     values = {}
     for name, column in columns.items():
-        if name in needed and (blank := column.texts == "")[column.codes].any():
-            raise table.refuse(column, blank, "is empty: every test scan needs an answer")
+        if name in needed and (blank := column.texts == "").any():
+            raise _refusal(table, column, blank, "is empty: every test scan needs an answer")
         if name in NAMES and name in known:
             values[name] = _labels(table, column, set(known[name].dropna()))
         elif name in _BOUNDS or (name in ("x", "y") and task == "position"):
@@ -82,16 +82,22 @@ def _labels(table: Table, column: Column, known: set[str]) -> pd.Series:
     by_plain = Counter(map(_plain, known))
     spellings = {_plain(label): label for label in known if by_plain[_plain(label)] == 1}
     found = np.array([text if text in known else spellings.get(_plain(text)) for text in column.texts], dtype=object)
-    if (bad := pd.isna(found) & (column.texts != ""))[column.codes].any():
-        raise table.refuse(column, bad, f"is not in the survey, which has {listed(sorted(known), 5)}")
+    if (bad := pd.isna(found) & (column.texts != "")).any():
+        raise _refusal(table, column, bad, f"is not in the survey, which has {listed(sorted(known), 5)}")
     return pd.Series(found[column.codes], dtype="str")
 
 
 def _numbers(table: Table, column: Column, needed: bool, least: float, most: float) -> pd.Series:
-    values, each = cells.numbers(table, column), cells.parse_numbers(column)[0]
-    if (bad := (each < least) | (each > most) | (needed & np.isnan(each)))[column.codes].any():
-        raise table.refuse(column, bad, "is no number" if needed else f"is not between {least:g} and {most:g}")
-    return pd.Series(values)
+    each = column.numbers
+    if (bad := np.isinf(each) | may_be_thousands(column, table.stated) | (needed & np.isnan(each))).any():
+        raise _refusal(table, column, bad, "is no number: write it without units or thousands separators")
+    if (bad := (each < least) | (each > most)).any():
+        raise _refusal(table, column, bad, f"is not between {least:g} and {most:g}")
+    return pd.Series(each[column.codes])
+
+
+def _refusal(table: Table, column: Column, bad: np.ndarray, problem: str) -> UserError:
+    return UserError(table.fault(column, bad, problem).refusal(table.source))
 
 
 def _require_each_once(path: Path, given: pd.Index, wanted: list[str]) -> None:

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from cwtloc.errors import UserError
 from cwtloc.locating.inference.locator import Locator
-from cwtloc.readers.decoding import as_text
-from cwtloc.readers.documents import Documents
-from cwtloc.readers.dumps import dumped_scans
 from cwtloc.readers.files import open_file
-from cwtloc.readers.formats import require_no_sql
+from cwtloc.readers.formats.decoding import as_text
+from cwtloc.readers.formats.detection import require_no_sql
+from cwtloc.readers.formats.documents import Documents
+from cwtloc.readers.formats.find import dumped_scans
 from cwtloc.readers.options import ReadOptions
 from cwtloc.server.inputs import intake
 from cwtloc.server.settings import Refusal

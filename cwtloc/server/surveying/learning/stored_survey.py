@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cwtloc.readers.options import ReadOptions
+from cwtloc.readers.plan import Plan
 from cwtloc.readers.rows import ReadingRows, SurveyFile
 from cwtloc.server.storage import models, scans
 from cwtloc.server.storage.history import Sample
@@ -36,7 +37,7 @@ def _survey(entries: Iterable[Entry], name: str, excluded: Collection[str], blue
 
     rows = ReadingRows.of_scans(scans(), name)
     rows = replace(rows, ages_s=np.array(ages_s, np.float32), metres_per_unit=1.0)
-    return replace(SurveyFile.of(rows, name, "", ReadOptions(), []).survey, bluetooth=bluetooth)
+    return replace(SurveyFile.of(rows, name, Plan("stored scans"), ReadOptions(), []).survey, bluetooth=bluetooth)
 
 
 def labelled_survey(

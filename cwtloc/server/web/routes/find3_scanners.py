@@ -10,7 +10,7 @@ from dataclasses import replace
 from fastapi import APIRouter, Request, WebSocket, WebSocketDisconnect
 from fastapi.responses import PlainTextResponse
 
-from cwtloc.readers.find import parse_find_scan
+from cwtloc.readers.formats.find import parse_find_scan
 from cwtloc.server.inputs.intake import clean_name
 from cwtloc.server.live.answers import frame
 from cwtloc.server.live.state import Live, Receipt
