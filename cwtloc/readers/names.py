@@ -12,7 +12,7 @@ LEVEL = "rssi or floor"  # Android's word for RSSI, and others' for a floor
 # For each role, earlier names win over later ones.
 _NAMES = {
     "room": "room roomname roomid roomlabel roomno roomnumber roomindex spaceid "
-    "location locationname label place zone area",
+    "location locationname label place zone area zonename class",
     "point": "point pointid referencepoint refpoint rp rpid",
     "x": "x xm posx xpos positionx xposition coordx xcoord xcoordinate easting east ecoord",
     "y": "y ym posy ypos positiony yposition coordy ycoord ycoordinate northing north ncoord",
@@ -28,12 +28,12 @@ _NAMES = {
     "scan": "scan scanid scanno scannumber scanindex fingerprint fingerprintid sample sampleid",
     "bssid": "bssid mac macaddress apmac ap apid accesspoint",
     "receiver": "receiver receiverid receivermac receivername gateway gatewayid gatewaymac anchor anchorid anchormac "
-    "sniffer snifferid scanner scannerid reader readerid node nodeid sensorid sensormac",
+    "sniffer snifferid scanner scannerid reader readerid node nodeid sensor sensorid sensormac espid board boardid",
     "rssi": "rssi rssidbm rss dbm signal signaldbm signalstrength signallevel strength leveldbm",
     LEVEL: "level",
     "age": "age ages agems agesec ageseconds agemillis wifiscanage",
     "ssid": "ssid essid",
-    "kind": "kind type technology radio sensor",
+    "kind": "kind type technology radio",
 }
 _ROLES = {name: (role, rank) for role, names in _NAMES.items() for rank, name in enumerate(names.split())}
 _OF_A_POSITION = "(?:true|gt|ground|truth|ref|real|actual|loc|location|pos|position|coord|coordinate|map|grid|point)*"
@@ -47,7 +47,7 @@ SECONDS = {
 }
 UNIT_WORDS = "|".join([LENGTH_WORDS, *SECONDS, "px|pixels?|deg|degrees|°|dbm?|%|percent|pct"])
 _LAST_UNIT = re.compile(rf"(?:[ _./-]+(?:in )?|(?<=[a-z])(?=[A-Z])|(?<=[xyXY])(?=[cm]?m$|ft$))((?i:{UNIT_WORDS}))$")
-_HAS_UNIT = ("x", "y", "longitude", "latitude", "time", "age", "rssi")
+_TIMED, _MEASURED = ("time", "age"), ("x", "y", "longitude", "latitude", "rssi")  # roles that may state a unit
 _BLUETOOTH = re.compile(r"(?i:bluetooth|ble|bt(?!-)|i?beacon)(?:(?![A-Za-z])|(?<=[a-z])(?=[A-Z][a-z]))")
 _RADIO = re.compile(
     r"(?i)(?<![a-z\d])(?:(?P<low>2[.,]?4 ?g(?:hz)?)|(?P<high>5 ?g(?:hz)?)|(?P<wifi>wi-?fi|wlan)(?!.*\d ?g)"
@@ -66,8 +66,9 @@ def _test(pattern: str, spelled: Callable[[str], str] = _letters) -> Callable[[s
 
 
 hints_at_strength = _test(r".*(rss|signal|dbm|level|strength|power|pwr|quality).*", str.lower)
-hints_at_sender = _test(r"(i?beacon|transmitter|ap|router)s?(id|name|uuid)?|uuid|addr(ess)?")
+hints_at_sender = _test(r"(i?beacon|transmitter|ap|router|device)s?(id|name|uuid)?|uuid|minor|name|addr(ess)?")
 names_only_aps = _test(r"bssid|ap|apmac|apid|accesspoint")  # as against `mac`, which may as well be a device's
+names_no_percentage = _test(r"ch|chan|.*(channel|freq|distance|battery|humidity|speed).*")
 names_average = _test(r".*(mean|avg|average).*")
 names_height = _test(rf"{_OF_A_POSITION}(z|height|elevation){_OF_A_POSITION}m?")
 names_other_sender = _test(r"gsm|w?cdma|umts|lte|nr|5gnr|cell(ular)?|client")  # as a reading's kind
@@ -79,13 +80,12 @@ names_gps = _test(
     r"(gps|location|position|horizontal|coords?|h)?acc(uracy)?(m|meters|metres)?|hdop|sat(ellite)?s"
     r"|(gps|current)(lat|lon|lng).*|l\w+tudeerror"
 )
-# Quantities that can be as negative as a signal, or as large as a percentage.
+# Quantities that can be as negative as a signal.
 names_other_quantity = _test(
     r"|b?[xyz]|.* [xyz]|unnamed.*|.*\b(index|idx|id|userid|count|counter|row|alt|altitude|elevation|height|depth|temp"
     r"|temperature|acc|accel\w*|gyro\w*|mag[xyz]?|\w*magnet\w*|compass|heading|azimuth|bearing|orientation|angle|pitch"
     r"|roll|yaw|noise|offset|timezone|min|max|mean|avg|average|median|mode|std|stdev|stddev|var|variance|iqr|q[13]"
-    r"|[qp](25|50|75)|quartile|percentile|sum|total|strongest|rsrp|rsrq|txpower|tx|dbfs|channel|freq|frequency|distance"
-    r"|battery)\b.*",
+    r"|[qp](25|50|75)|quartile|percentile|sum|total|strongest|rsrp|rsrq|txpower|tx|dbfs)\b.*",
     lambda name: name.lower().replace("_", " "),
 )
 # Keys of JSON: of a map from APs to strengths, of a scan's labels, and of a list of x and y.
@@ -118,12 +118,11 @@ def ranked_role(name: str) -> tuple[str | None, int]:
     """The role that a name stands for, and its place among that role's names."""
     if split_mac(name):
         return None, 0
+    if _letters(name) in _ROLES:
+        return _ROLES[_letters(name)]
     bare = _letters(_LAST_UNIT.sub("", name))
-    if found := _ROLES.get(_letters(name)) or (
-        _ROLES[bare] if bare in _ROLES and _ROLES[bare][0] in _HAS_UNIT else None
-    ):
-        return found
-    return (axis[1], len(_ROLES)) if (axis := _AXIS.fullmatch(bare)) else (None, 0)
+    found = _ROLES.get(bare) or ((axis[1], len(_ROLES)) if (axis := _AXIS.fullmatch(bare)) else (None, 0))
+    return found if found[0] in (_TIMED if unit_of(name) in SECONDS else _MEASURED) else (None, 0)  # not rssi_min
 
 
 def role_of(name: str) -> str | None:

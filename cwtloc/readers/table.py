@@ -15,9 +15,10 @@ from cwtloc.readers.damage import Damage
 from cwtloc.readers.plan import Plan
 from cwtloc.survey.identifiers import looks_like_mac, split_mac
 from cwtloc.survey.readings import spans
+from cwtloc.survey.scan import is_number
 
 BLANKS = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "nat", "-", "--", "–", "—", "-inf"})
-_PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]+)?")
 _NUMBER = re.compile(r"([-+]?) ?((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(?:dbm?|m|°|%)?")
 _MINUSES = str.maketrans("−–\u2010\u2011", "----")
 
@@ -31,7 +32,7 @@ def as_number(text: str) -> float:
     if text in BLANKS:
         return np.nan
     match = _NUMBER.fullmatch(text.translate(_MINUSES))
-    return float(match[1] + match[2].replace(",", ".")) if match else np.inf
+    return value if match and is_number(value := float(match[1] + match[2].replace(",", "."))) else np.inf
 
 
 def cleaned(text: str) -> str:

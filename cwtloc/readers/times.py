@@ -19,6 +19,12 @@ CLOCK = re.compile(r"(?i)\d{1,2}:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?")
 # As in a file's name: 20240301140500 or 2024-03-01_14-05-00. No Unix time of this century looks like that.
 COMPACT = re.compile(r"(20\d\d)-?([01]\d)-?([0-3]\d)[_ T-]?([0-2]\d)[-_]?([0-5]\d)(?:[-_]?([0-5]\d)(\d{3})?)?")
 HOURLESS = re.compile(r"(\d{1,2}):(\d\d)[.,](\d+)")  # how Excel shows a time that has fractions of a second
+# Of Java and Android: a zone's name before the year, a colon before the milliseconds, and dashes for colons.
+_ODD_SPELLINGS = (
+    (re.compile(r" [A-Z]{3,4}(?= \d{4}$)"), ""),
+    (re.compile(r"(?<=\d:\d\d:\d\d):(?=\d+$)"), "."),
+    (re.compile(r"[_ ](\d\d)-(\d\d)-(\d\d)$"), r" \1:\2:\3"),
+)
 
 
 def time_column(roles: Mapping[str, Column]) -> Column | None:
@@ -45,7 +51,7 @@ def seconds(column: Column, unit: str) -> np.ndarray:
         found = map(HOURLESS.fullmatch, column.texts)
         elapsed = pd.Series([60 * int(each[1]) + float(f"{each[2]}.{each[3]}") if each else np.nan for each in found])
     else:
-        texts = pd.Series(list(map(_with_date, column.texts)), dtype=object)
+        texts = pd.Series(list(map(_respelled, column.texts)), dtype=object)
         elapsed = _parse(texts, format="ISO8601")
         elapsed = elapsed.fillna(_parse(texts[elapsed.isna()], format="mixed", dayfirst=unit == "day-first"))
     return np.where(np.isnan(column.numbers), np.nan, elapsed.fillna(np.inf))
@@ -58,13 +64,15 @@ def seconds_of_rows(column: Column, unit: str, rows: np.ndarray | slice) -> np.n
     return times_s
 
 
-def _with_date(text: str) -> str:
+def _respelled(text: str) -> str:
     if compact := COMPACT.fullmatch(text):
         return "{}-{}-{} {}:{}:{}.{}".format(*compact.groups("00"))
+    for pattern, plain in _ODD_SPELLINGS:
+        text = pattern.sub(plain, text)
     return f"1970-01-01 {text}" if CLOCK.fullmatch(text) else text
 
 
 def _parse(texts: pd.Series, **settings: object) -> pd.Series:
     with warnings.catch_warnings(action="ignore"):
         times = pd.to_datetime(texts, utc=True, errors="coerce", **settings)
-    return (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+    return (times.where(times.dt.year.between(1969, 2200)) - pd.Timestamp("1970", tz="UTC")).dt.total_seconds()

@@ -39,6 +39,8 @@ def rows(header, row, count=12):
 
 # Each with its scans and access points once the advice is followed, and the option that must have been named.
 REFUSED = [
+    ("45,52,1\n47,55,1\n60,51,2\n", 3, 2, "--no-header --strengths"),
+    ("0,1,2\n-50,-60,0\n-55,-61,1\n", 2, 2, "2=ignore"),
     ({"Zigbee": [-41, -42], "WiFi": [-51, -52]}, 2, 2, "--sheet WiFi"),
     ({"BLE": [41, 42], "WiFi": [51, 52]}, 2, 2, "--sheet WiFi --strengths unsigned"),
     ("-51,-61,1.5,2\n-52,-62,2.5,2\n", 2, 2, "--no-header"),

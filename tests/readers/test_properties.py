@@ -198,7 +198,7 @@ SAMPLES = [
     *exports.OUTPUTS.values(),
     *exports.ANYPLACE.values(),
     *(exports.WIGLE, exports.NEOSTUMBLER, exports.NETWORK_SURVEY, exports.GEOSUBMIT, exports.FIND, exports.AIRODUMP),
-    *(exports.AIRODUMP_LOG, formats.TRACE),
+    *(exports.AIRODUMP_LOG, formats.TRACE, "time,AP1\n2026-02-03 10:00,-51\n1-01-03 10:24,-52\n"),
     *(json.dumps(shape) for shape in formats.SHAPES.values()),
     *(content for content, *_ in plans.REFUSED if isinstance(content, str)),
 ]

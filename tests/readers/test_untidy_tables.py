@@ -109,6 +109,36 @@ def test_other_layouts(saved, text):
     same(survey.readings(sorted(survey.heard_access_points())), [[-50, -60], [-55, -65]])
 
 
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("time,device,rssi", "{time},{ap},{dbm}"),
+        ("time,device name,hw,rssi", "{time},Beacon {number},{ap},{dbm}"),
+        ("time,uuid,minor,rssi", "{time},f7826da6,{number},{dbm}"),
+        ("time,bssid,rssi_min,rssi_mean,rssi_max", "{time},{ap},-99,{dbm},-30"),
+        ("time,bssid,rssi,x,y,room", "{time},{ap},{dbm},{number},{number},Room {number}"),
+        ("time,sensor,mac,rssi", "{time},pi{number},c1:00:00:00:00:01,{dbm}"),
+        ("time,device,mac,rssi", "{time},pi{number},c1:00:00:00:00:01,{dbm}"),
+        ("time,sensor,mac,rssi", "{time},wifi,{ap},{dbm}"),
+        ("time,bssid,rssi", "Tue Nov 14 22:13:{time} CET 2023,{ap},{dbm}"),
+        ("time,bssid,rssi", "2023-11-14 22:13:{time}:250,{ap},{dbm}"),
+        ("time,bssid,rssi", "14-11-2023_22-13-{time},{ap},{dbm}"),
+    ],
+)
+def test_the_whole_column_shows_which_one_names_the_access_points(saved, header, row):
+    rssi = [[-50 - scan % 3, -60 - scan % 2, -70] for scan in range(4)]
+    rows = [
+        row.format(time=10 + 5 * scan, ap=(A, B, C)[number], number=number, dbm=dbm)
+        for (scan, number), dbm in np.ndenumerate(rssi)
+    ]
+    same(read(saved("\n".join([header, *rows]))).rssi, rssi)
+
+
+def test_other_sensors_fractions_among_whole_readings_are_no_access_points(saved):
+    survey = read(saved("Mx,Home,Work\n-20.31,-50,-60\n-24.87,-55,-61\n"))
+    assert survey.access_points == ("Home", "Work")
+
+
 def test_pairs_without_a_header(saved):
     survey = read(saved(f"den,{A},-50,{B},-60\nloft,{C},-40,{B},-65,{A},-70\n"), no_header=True, columns={1: "room"})
     same(survey.readings([A, B, C]), [[-50, -60, NAN], [-70, -65, -40]])

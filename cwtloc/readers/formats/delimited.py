@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO
 
@@ -54,11 +55,13 @@ def _line(file: IO[str], source: str) -> str:
 def _separator(head: list[str]) -> str:
     unquoted = [re.sub(r'"[^"]*"', "q", line) for line in head if line.strip()]
 
-    def usual_width(separator: str) -> int:
-        return sorted(line.count(separator) + 1 for line in unquoted)[-2:][0]  # the second widest: a title can be wider
+    def merit(separator: str) -> tuple[int, int]:
+        """How many lines it gives the same width, and that width."""
+        widths = Counter(line.count(separator) + 1 for line in unquoted if separator in line)
+        return max(((lines, width * (1 if separator == "," else 2)) for width, lines in widths.items()), default=(0, 0))
 
-    if found := [separator for separator in SEPARATORS if unquoted and separator != " " and usual_width(separator) > 1]:
-        return max(found, key=lambda separator: usual_width(separator) * (1 if separator == "," else 2))
+    if merit(best := max(list(SEPARATORS)[:-1], key=merit))[0] >= min(2, len(unquoted)) > 0:
+        return best
     widths = {len(line.split()) for line in unquoted[len(unquoted) // 2 :]}
     return " " if len(unquoted) > 1 and len(widths) == 1 and widths != {1} else ","
 

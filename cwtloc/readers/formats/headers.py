@@ -4,15 +4,20 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from operator import ne
 from typing import NamedTuple
+
+import numpy as np
 
 from cwtloc.errors import UserError
 from cwtloc.readers.names import UNIT_WORDS, role_of
 from cwtloc.readers.options import UNNAMED, ReadOptions
 from cwtloc.readers.rows import NoScansError
+from cwtloc.readers.table import as_number
 from cwtloc.survey.identifiers import looks_like_mac
 
 HEAD_ROWS = 30  # more than any title seen takes
+CLOSE = 10  # in dB or percent, between one scan and the next
 FREE_TEXT = (
     "is text in a form that cwtloc does not know: write a line for each reading, under the header scan,bssid,rssi."
 )
@@ -52,7 +57,7 @@ def find_header(source: str, rows: Iterator[Row], options: ReadOptions) -> tuple
     (number, names), below = head[at], head[at + 1 :]
     notes = (f"{source}: skipped what stands above row {number}.",) * (at > 0)
     is_scan = any(map(_READING.fullmatch, names)) or _is_like(names, below)
-    if options.no_header and (is_scan or options.told("no_header")) and any(map(_NUMBER.fullmatch, names)):
+    if options.no_header and any(map(_NUMBER.fullmatch, names)):
         widths = Counter(len(cells) for _, cells in head)
         width = max(widths) if sum(map(looks_like_mac, names)) > 1 else widths.most_common(1)[0][0]
         return Header.numbered(width)._replace(notes=notes), [row for row in taken if row[0] >= number]
@@ -100,14 +105,21 @@ def _likeliest(head: list[Row]) -> int:
 
 
 def _is_like(cells: Sequence[str], below: list[Row]) -> bool:
-    """Whether a row has its MACs and numbers just where the next ones have theirs, as no header does."""
+    """Whether a row has its MACs and numbers where one of the next has, as no header does.
 
-    def kinds(row: Sequence[str]) -> list[tuple[bool, bool]]:
-        return [(looks_like_mac(cell), bool(_NUMBER.fullmatch(cell))) for cell in row]
+    A header may number its APs, so without a MAC the numbers must also be close to those below them.
+    """
 
-    own = kinds(cells)
-    is_plain = any(mac for mac, _ in own) or (not any(map(role_of, cells)) and len(set(cells)) < len(cells))
-    return is_plain and any(number for _, number in own) and any(kinds(row) == own for _, row in below[:3])
+    def is_like(row: Sequence[str]) -> bool:
+        if len(row) != len(cells) or any(map(ne, map(looks_like_mac, cells), map(looks_like_mac, row))):
+            return False
+        own, others = (np.array(list(map(as_number, each))) for each in (cells, row))
+        if not (is_number := np.isfinite(own)).any() or (is_number != np.isfinite(others)).any():
+            return False
+        is_close = np.median(np.abs(own[is_number] - others[is_number])) < CLOSE
+        return any(map(looks_like_mac, cells)) or bool(is_close and not any(map(role_of, cells)))
+
+    return any(is_like(row) for _, row in below[:3])
 
 
 def _are_units(cells: Sequence[str]) -> bool:

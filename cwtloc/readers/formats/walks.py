@@ -64,7 +64,7 @@ def read_trace(file: IO[str], source: str, options: ReadOptions) -> list[SurveyF
         )
     )
     rows = _walk(source, wifi, marks, 1000, options, f"{header.get('Brand', '')} {header.get('Model', '')}")
-    ages_s = ((wifi.fields["time"] - wifi.fields["heard"]) / 1000).astype(np.float32)
+    ages_s = ((wifi.fields["time"] - wifi.fields["heard"]) / 1000).clip(-1e9, 1e9).astype(np.float32)
     labels = rows.labels.assign(floor=header.get("FloorName", "").strip() or None)
     kinds = ("\tTYPE_ACCELEROMETER\t", "\tTYPE_ROTATION_VECTOR\t")
     sensors = (

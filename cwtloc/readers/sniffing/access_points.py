@@ -77,7 +77,15 @@ def _signal_columns(columns: list[Column], options: ReadOptions) -> dict[Column,
         named |= {column: "name" for column, _ in own or same}
     if options.strengths and any(map(looks_like_signal, [*by_values, *named])):  # this file is in dBm after all
         by_values = list(filter(looks_like_signal, by_values))
+    # Among readings in whole dB, a column of fractions is a coordinate or another sensor's.
+    fractions = [column for column in by_values if column.counts[_are_fractions(column)].sum() > 0.8 * column.length]
+    if len(fractions) < sum(not _are_fractions(column).any() for column in [*by_values, *named] if fractions):
+        by_values = [column for column in by_values if column not in fractions]
     return named if len(named) >= NAMED_MAJORITY * len(by_values) else named | dict.fromkeys(by_values, "values")
+
+
+def _are_fractions(column: Column) -> np.ndarray:
+    return np.floor(column.numbers) < column.numbers
 
 
 def _require_one_sender(table: Table, strengths: Column, others: list[Column]) -> None:

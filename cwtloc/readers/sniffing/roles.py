@@ -29,8 +29,12 @@ def find_roles(table: Table, options: ReadOptions) -> tuple[Role, ...]:
     labels = {
         role: columns for role, columns in found.items() if role not in (*OF_READINGS, names.LEVEL, "ap", "ignore")
     }
-    labels = _one_position(table, labels, by, options) | _times(labels, spare) | of_readings
-    roles = {_only(table, role, columns): role for role, columns in labels.items() if columns}
+    labels |= _times(labels, spare) | of_readings
+    if sender := of_readings.get("bssid") or of_readings.get("receiver"):
+        for role in labels.keys() - {*OF_READINGS}:
+            labels[role] = [each for each in labels[role] if by.get(each) == "option" or not _is_about(sender[0], each)]
+    labels = _one_position(table, {role: columns for role, columns in labels.items() if columns}, by, options)
+    roles = {_only(table, role, columns): role for role, columns in labels.items()}
     if not of_readings:
         others = [column for column in table.columns if column not in roles]
         for column, (role, source) in access_point_roles(table, others, options).items():
@@ -68,13 +72,7 @@ def _of_readings(table: Table, found: Candidates, spare: list[Column], by: dict[
     if not is_sure and ("ap" in found or len(named_like_aps) > is_named):
         return {}
     signals = [each for each in spare if not names.names_other_quantity(each.name) and looks_like_signal(each)]
-    labels = [column for column in spare if column not in signals]
-    heard = (
-        found.get("bssid")
-        or [column for column in labels if column.holds_macs]
-        or [column for column in labels if names.hints_at_sender(column.name) and any(column.texts)]
-    )
-    receivers = [column for column in found.get("receiver", ()) if not looks_like_signal(column)]
+    heard, receivers = _heard_and_receivers(found, [column for column in spare if column not in signals], by)
     strengths = found.get("rssi") or _strengths([*found.get(names.LEVEL, ()), *spare], heard)
     if "ssid" in found and not heard and not receivers and "rssi" in found:
         raise UserError(
@@ -88,16 +86,43 @@ def _of_readings(table: Table, found: Candidates, spare: list[Column], by: dict[
         return {}
     roles = {role: found[role] for role in ("ssid", "kind", "age") if role in found} | {"rssi": strengths}
     senders = _senders(table, heard, receivers, by, "ssid" in found)
-    return roles | senders | ({"device": found["device"]} if "device" in found else {})
+    devices = [column for column in found.get("device", ()) if column not in (*heard, *receivers)]
+    return roles | senders | {"device": devices or senders.get("device", [])}
+
+
+def _heard_and_receivers(
+    found: Candidates, spare: list[Column], by: dict[Column, str]
+) -> tuple[list[Column], list[Column]]:
+    """The columns that may name what each row heard, and those that may name who heard it."""
+    # A device that changes from row to row, or any column that is named like a sender's, may be either.
+    others = [*spare, *(each for each in found.get("device", ()) if by[each] == "name" and each.changes_often)]
+    hinted = [column for column in others if names.hints_at_sender(column.name) and len(column.texts) > 1]
+    receivers = [
+        column
+        for column in found.get("receiver", ())
+        if not looks_like_signal(column) and not any(map(names.radio_of, column.texts[:10]))  # as a `sensor` may
+    ]
+    heard = found.get("bssid") or [each for each in (spare if receivers else others) if each.holds_macs]
+    if heard and not receivers and len(heard[0].texts) == 1 and by.get(heard[0]) != "option":
+        receivers = [column for column in hinted if column.changes_often and column not in heard]
+    return heard or [column for column in hinted if column in spare or not receivers], receivers
+
+
+def _is_about(sender: Column, column: Column) -> bool:
+    """Whether a column describes the AP and not the scan, as its name or its position does."""
+    if not column.changes_often or 2 * len(sender.texts) > sender.length:
+        return False
+    return len(pd.unique(sender.codes.astype(np.int64) * len(column.texts) + column.codes)) == len(sender.texts)
 
 
 def _strengths(columns: list[Column], heard: list[Column]) -> list[Column]:
     """By their values; of several, those whose name hints at it, and those that change as often as readings do."""
-    numeric = [each for each in columns if each not in heard and not names.names_other_quantity(each.name)]
-    numeric = [column for column in numeric if column.is_numeric]
+    columns = [column for column in columns if column.is_numeric and column not in heard]
+    numeric = [column for column in columns if not names.names_other_quantity(column.name)]
+    averages = [column for column in columns if names.names_average(column.name) and looks_like_signal(column)]
     hinted = [column for column in numeric if names.hints_at_strength(column.name)]
     positive = [column for column in numeric if column.changes_often and looks_like_positive_signal(column)]
-    found = list(filter(looks_like_signal, numeric)) or hinted or positive
+    found = list(filter(looks_like_signal, numeric)) or averages or hinted or positive
     found = [column for column in found if column in hinted] or found
     return [column for column in found if column.changes_often] or found
 
@@ -109,10 +134,10 @@ def _senders(
     if receivers:
         is_ap = heard and (has_ssids or by.get(heard[0]) == "option" or names.names_only_aps(heard[0].name))
         is_phone = is_ap or (heard and len(receivers[0].texts) == 1 < len(heard[0].texts))
-        if by[receivers[0]] == "option" or not is_phone:
+        if by.get(receivers[0]) == "option" or not is_phone:
             return {"receiver": receivers, "device": heard[:1]}
         return {"bssid": heard, "device": receivers[:1]}
-    if heard[0] in by or len(heard) == 1:
+    if heard[0] in by or len(heard) == 1 or not heard[0].holds_macs:
         return {"bssid": heard}
     first, second, *_ = sorted(heard, key=lambda column: -len(column.runs))
     if second.changes_often or len(first.texts) == 1:
@@ -126,7 +151,7 @@ def _senders(
 
 def _one_position(table: Table, labels: Candidates, by: dict[Column, str], options: ReadOptions) -> Candidates:
     """x and y go before degrees, unless the user named those. Indoors a phone's GPS is a label only on request."""
-    told = {role for role, columns in labels.items() if columns and by[columns[0]] != "name"}
+    told = {role for role, columns in labels.items() if by.get(columns[0]) in ("option", "format")}
     lengths, degrees = _POSITIONS
     if told.intersection(degrees):
         dropped = lengths

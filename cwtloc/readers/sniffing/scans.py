@@ -24,13 +24,13 @@ def scan_rule(table: Table, plan: Plan, options: ReadOptions) -> tuple[ScanRule,
         raise UserError(f"{table.source} has no times for --window: name their column with --column NAME=time.")
     if by.get("scan") == "option" and not options.told("window"):
         return "number", None
-    is_marked = table.entries is not None or "scan" in roles
+    is_marked = "scan" in roles or (table.entries is not None and not (time and "receiver" in roles))
     if time and options.window and (options.told("window") or not is_marked):
         return "window", options.window
     if is_marked:
         return "number" if table.entries is None else "entry", None
     if time is None or table.stated.scans:
-        return table.stated.scans or "pause", None
+        return table.stated.scans if time and table.stated.scans else "pause", None
     times_s = times.seconds_of_rows(time, plan.units["time"], slice(None))
     last = min(len(times_s) - 1, JUDGED_ROWS)
     rows = np.flatnonzero(np.isfinite(times_s) & ~(times_s > np.partition(times_s, last)[last]))

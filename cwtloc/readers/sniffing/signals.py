@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cwtloc.errors import UserError
-from cwtloc.readers.names import unit_of
+from cwtloc.readers.names import names_no_percentage, unit_of
 from cwtloc.readers.options import ReadOptions, column_option
 from cwtloc.readers.strengths import DBM, LARGEST_POSITIVE, TYPICALLY_BELOW_DBM, in_dbm
 from cwtloc.readers.table import Column, Table
@@ -47,7 +47,8 @@ def looks_like_positive_signal(column: Column) -> bool:
     values, counts = column.numbers, column.counts
     is_typical = counts[(values >= -TYPICALLY_BELOW_DBM) & (values <= LARGEST_POSITIVE)].sum()
     heard = counts[(values > 0) & ~np.isin(values, (200, 255))].sum()
-    return bool(is_typical >= heard / 2 > 0 and not (values < 0).any() and not _is_counter(column))
+    is_other = (values < 0).any() or names_no_percentage(column.name) or _is_counter(column)
+    return bool(is_typical >= heard / 2 > 0 and not is_other)
 
 
 def _is_counter(column: Column) -> bool:
@@ -121,9 +122,7 @@ def _check_unit(table: Table, columns: Sequence[Column], distinct: np.ndarray) -
     for column in columns if distinct[-1] > 0 else ():
         values = column.numbers
         measured = (values > 0) & (values < PERCENT_BELOW)
-        is_positive = distinct[0] > 0 or (
-            np.sum((values > 0) & (values < np.inf)) > MOST_MARKERS and not any(values < 0)
-        )
+        is_positive = distinct[0] > 0 or (np.sum((values >= 0) & (values < PERCENT_BELOW)) > 1 and not any(values < 0))
         is_mixed = measured.sum() > MOST_MARKERS and column.counts[measured].sum() > 0.05 * len(table)
         if measured.any() and (is_positive or is_mixed):
             fix = f"is positive, among readings in dBm: correct it, or use {column_option(column.name, 'ignore')}"

@@ -10,7 +10,6 @@ import pandas as pd
 
 from cwtloc.readers import limits, names
 from cwtloc.readers.options import ReadOptions
-from cwtloc.readers.plan import OF_READINGS
 from cwtloc.readers.sniffing.signals import looks_like_signal
 from cwtloc.readers.table import Column, Table
 
@@ -25,12 +24,12 @@ def stacked(table: Table, options: ReadOptions) -> Table:
         column: options.role_of(column.name) or table.roles.get(column.name) or names.role_of(column.name)
         for column in table.columns
     }
-    free = [column for column, role in roles.items() if role in (None, names.LEVEL, *OF_READINGS)]
-    texts = [column for column in free if np.isinf(column.numbers).any()]
+    free = [column for column, role in roles.items() if role in (None, names.LEVEL, "bssid", "rssi", "ssid")]
+    texts = [each for each in table.columns if (each in free or roles[each] == "scan") and np.inf in each.numbers]
     if lists := [column for column in texts if _lists_macs(column)]:
         return _from_lists(table, lists[0], [column for column in texts if column not in lists])
     has_strengths = not {"rssi", names.LEVEL}.isdisjoint(roles.values())
-    macs = [column for column in texts if column.holds_macs]
+    macs = [column for column in texts if column.holds_macs and column in free]
     if not macs or (has_strengths and "bssid" in roles.values()):
         return table
     if pairs := _pairs(free, macs):

@@ -74,7 +74,11 @@ def _without_other_radios(table: Table, options: ReadOptions) -> Table:
         if any(map(names.names_beacons, header)) and not options.bluetooth:
             raise NoScansError(f"{table.source} lists Bluetooth, not WiFi: add --bluetooth.")
     roles = [options.role_of(name) or table.roles.get(name) or names.role_of(name) for name in header]
-    kinds = [column for column, role in zip(table.columns, roles, strict=True) if role == "kind"]
+    kinds = [
+        column
+        for column, role in zip(table.columns, roles, strict=True)
+        if role == "kind" or column.name.lower() == "sensor"
+    ]
     if not kinds or sum(map(names.names_access_point, header)) > 1:
         return table
     bluetooth, others = (
