@@ -3,25 +3,34 @@
 import json
 import os
 import re
+import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
 
+PRIVATE = 0o600  # for files that map a home, or tell where someone was
 # What a spreadsheet would run as a formula. A plain number, such as floor -1, is harmless.
 _FORMULA = re.compile(r"'*(?![-+]?\d+(\.\d+)?\Z)[=+\-@\t\r]")
 
 
 @contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` only if the block succeeds."""
+def atomic_path(path: Path, private: bool = False) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` only if the block succeeds.
+
+    With `private`, only the user can read it, unless it replaces a file that others were allowed to.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
     try:
+        if private:
+            scratch.touch(PRIVATE)
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, scratch)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())

@@ -62,7 +62,9 @@ def _add_scanning_commands(command: Callable[[str, str], argparse.ArgumentParser
     record = command("record", "add scans of the room that you are in to a survey")
     record.add_argument("room", nargs="+", metavar="ROOM")
     record.add_argument("-o", "--output", type=Path, default=Path("survey.jsonl"), help="default: %(default)s")
-    record.add_argument("--scans", type=_SCANS, default=ENOUGH_SCANS, metavar="N", help="default: %(default)s")
+    record.add_argument(
+        "--scans", type=_SCANS, metavar="N", help=f"default: {ENOUGH_SCANS}, or fewer if scans are slow"
+    )
 
     locate = command("locate", "say where this computer is")
     locate.add_argument("model", type=Path, metavar="MODEL.onnx")

@@ -1,15 +1,15 @@
 """`cwtloc record`."""
 
 import argparse
-import itertools
 import shlex
 import sys
 
 from cwtloc.cli.scanning import device_name, place_labels
 from cwtloc.errors import UserError
-from cwtloc.scanning.fresh import fresh_scans
+from cwtloc.scanning.fresh import enough, fresh_scans
 from cwtloc.scanning.recording import SurveyLog
 from cwtloc.scanning.systems import system_scanner
+from cwtloc.survey.scan import ENOUGH_SCANS
 from cwtloc.text import counted, listed, printable, tell
 
 PATIENCE_S = 150  # Android may allow only four scans in two minutes
@@ -26,13 +26,13 @@ def run(options: argparse.Namespace) -> None:
     how = "Stay on the spot and turn slowly" if options.at else "Walk slowly around it"
     tell(f"Recording {printable(room)}. {how}; Ctrl-C stops and keeps the scans so far.")
     try:
-        for scan in itertools.islice(scans, options.scans):
+        for scan in enough(scans, options.scans):
             survey.add(scan.to_json(**labels))
             count += 1
             if live:
                 heard = counted(len(scan.readings), "access point")
                 print(
-                    f"\r{count} of {counted(options.scans, 'scan')}, hearing {heard} ",
+                    f"\r{count} of {counted(options.scans or ENOUGH_SCANS, 'scan')}, hearing {heard} ",
                     end="",
                     file=sys.stderr,
                     flush=True,

@@ -8,7 +8,7 @@ from typing import Any
 
 from cwtloc.errors import UserError
 from cwtloc.scanning.fresh import NOTHING_HEARD, LiveScan, take_scan
-from cwtloc.scanning.scanner import SWEEP_S, Scanner
+from cwtloc.scanning.scanner import SWEEP_S, Scanner, find_program, run_program
 from cwtloc.text import printable, tell
 
 
@@ -22,7 +22,11 @@ def one_scan(scanner: Scanner) -> LiveScan:
 
 
 def device_name(options: argparse.Namespace) -> str:
-    return (options.device or "").strip() or socket.gethostname().partition(".")[0]
+    """Android calls every host localhost, so there it is the phone's model."""
+    name = (options.device or "").strip() or socket.gethostname().partition(".")[0]
+    if name == "localhost" and not options.device and (getprop := find_program("getprop")):
+        return run_program(getprop, "ro.product.model").stdout.strip() or name
+    return name
 
 
 def place_labels(options: argparse.Namespace) -> dict[str, Any]:

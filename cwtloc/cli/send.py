@@ -9,10 +9,9 @@ import platformdirs
 
 from cwtloc.cli.scanning import device_name, in_words, place_labels
 from cwtloc.errors import UserError
-from cwtloc.scanning.fresh import PAUSE_S, fresh_scans
+from cwtloc.scanning.fresh import PAUSE_S, enough, fresh_scans
 from cwtloc.scanning.sending import Sender
 from cwtloc.scanning.systems import system_scanner
-from cwtloc.survey.scan import ENOUGH_SCANS
 from cwtloc.text import counted, printable, tell
 
 
@@ -34,17 +33,17 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _send(sender: Sender, options: argparse.Namespace, place: dict[str, object]) -> None:
-    who, said = {"family": options.family, "device": device_name(options)}, None
+    who, said, count = {"family": options.family, "device": device_name(options)}, None, 0
     scans = fresh_scans(system_scanner(options.interface), tell, 0 if place else options.every, bool(place))
     tell(f"Sending to {sender.server} as {who['device']!r} of the family {who['family']!r}; Ctrl-C stops.")
     # A label must not follow its owner out of the room, so labelled sending ends by itself.
-    wanted = options.scans or (ENOUGH_SCANS if place else None)
-    for scan in itertools.islice(scans, wanted):
+    for scan in enough(scans, options.scans) if place else itertools.islice(scans, options.scans):
+        count += 1
         reply = sender.send({**who, **place, "time": round(1000 * scan.time), "wifi": scan.dbm, "ages_s": scan.ages_s})
         if reply and not place and said != (now := [reply.get(name) for name in ("status", "room", "floor")]):
             said = now
             print(time.strftime("%H:%M:%S  ") + in_words(reply), flush=True)
-    while len(sender.outbox):
+    while sender.is_behind:
         time.sleep(PAUSE_S)
         sender.catch_up()
-    print(f"Sent {counted(wanted or 0, 'scan')}.")
+    print(f"Sent {counted(count, 'scan')}.")

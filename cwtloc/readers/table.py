@@ -36,7 +36,7 @@ def as_number(text: str) -> float:
 
 
 def cleaned(text: str) -> str:
-    return unguard_cell(text.strip())
+    return unguard_cell(text.strip()) if "'" in text else text.strip()
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +67,9 @@ class Column:
 
     @classmethod
     def of_runs(cls, name: str, words: np.ndarray, starts: np.ndarray, runs: np.ndarray, length: int) -> Self:
-        """From runs that are numbered among more words than they use."""
-        runs, used = pd.factorize(runs)
+        """From runs that are numbered among more words than they use. Neighbours that are equal become one."""
+        is_new = np.concatenate(([True], runs[1:] != runs[:-1]))[: len(runs)]
+        starts, (runs, used) = starts[is_new], pd.factorize(runs[is_new])
         small = np.min_scalar_type(len(used))
         return cls(cleaned(name), words[used], starts.astype(np.int32, copy=False), runs.astype(small), length)
 

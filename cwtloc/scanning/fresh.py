@@ -1,5 +1,6 @@
 """Telling new scans from a system's cache."""
 
+import itertools
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,11 +9,12 @@ from typing import Any
 from cwtloc.errors import UserError
 from cwtloc.scanning.scanner import SWEEP_S, BusyError, Reading, Scanner
 from cwtloc.survey.identifiers import canonical_identifier
-from cwtloc.survey.scan import clean_readings, fresh_readings, is_new
+from cwtloc.survey.scan import ENOUGH_SCANS, clean_readings, fresh_readings, is_new
 
 PAUSE_S = 1.0
 BUSY_TRIES = 5
 STUCK_AFTER_S = 15
+ROOM_S = 90  # NetworkManager allows a scan every 8 s while it is connected, so twenty would take three minutes
 NOTHING_HEARD = "No access point was heard: switch WiFi on, let this program use your location, or move nearer to one."
 
 
@@ -48,6 +50,7 @@ class LiveScan:
 def take_scan(scanner: Scanner) -> LiveScan:
     """The system's latest scan, new or not, without what is left over from earlier ones."""
     for tries_left in reversed(range(BUSY_TRIES)):
+        asked = time.monotonic()
         try:
             found = scanner.scan()
             break
@@ -59,8 +62,18 @@ def take_scan(scanner: Scanner) -> LiveScan:
     found = sorted(found, key=lambda reading: (-round(reading.age_s or 0), reading.dbm))
     readings = {canonical_identifier(reading.bssid): reading for reading in found}
     scan = LiveScan(time.time(), [reading._replace(bssid=bssid) for bssid, reading in readings.items()])
-    kept = fresh_readings(clean_readings(scan.dbm), scan.ages_s, SWEEP_S)
+    sweep_s = max(SWEEP_S, time.monotonic() - asked - scan.age_s)  # whatever was heard since the asking is fresh
+    kept = fresh_readings(clean_readings(scan.dbm), scan.ages_s, sweep_s)
     return LiveScan(scan.time, sorted((each for each in scan.readings if each.bssid in kept), key=lambda r: -r.dbm))
+
+
+def enough(scans: Iterator[LiveScan], wanted: int | None) -> Iterator[LiveScan]:
+    """As many as are wanted, or else enough for a room: half as many will do where they come slowly."""
+    started = time.monotonic()
+    for count, scan in enumerate(itertools.islice(scans, wanted or ENOUGH_SCANS), start=1):
+        yield scan
+        if not wanted and count >= ENOUGH_SCANS / 2 and time.monotonic() - started > ROOM_S:
+            return
 
 
 def fresh_scans(

@@ -4,9 +4,11 @@ import os
 import re
 import shlex
 import sys
+import time
+from contextlib import suppress
 
 from cwtloc.errors import UserError
-from cwtloc.scanning.outputs import parse_iw, parse_nmcli
+from cwtloc.scanning.outputs import INVENTED, are_invented, parse_iw, parse_nmcli
 from cwtloc.scanning.scanner import NO_ADAPTER, SWEEP_S, BusyError, Reading, Scanner, find_program, run_program
 
 _FIELDS = ("BSSID", "SIGNAL", "FREQ", "SSID")
@@ -70,14 +72,15 @@ class NetworkManager:
     def __init__(self, program: str, iw: str | None, interface: str | None) -> None:
         self._program, self._interface = program, interface
         self._iw = Iw(iw, interface) if iw else None
+        self._last, self._last_at = list[Reading](), 0.0
         self.when_stuck = f"NetworkManager starts no new scan, as happens over SSH: run {_as_root()}."
 
     def scan(self) -> list[Reading]:
         chosen = ["ifname", self._interface] if self._interface else []
         command = ["-t", "-f", ",".join(_FIELDS), "dev", "wifi", "list", *chosen, "--rescan", "yes"]
-        done = run_program(self._program, *command)
+        asked, done = time.monotonic(), run_program(self._program, *command)
         if readings := parse_nmcli(done.stdout, _FIELDS)[0]:
-            return self._with_kernel_cache(readings)
+            return self._with_kernel_cache(readings, asked)
         if done.returncode == _NOT_RUNNING or "Could not create NMClient" in done.stderr:
             raise UserError(f"NetworkManager is not running: start it, or install iw and run {_as_root()}.")
         if "not authorized" in done.stderr.lower():
@@ -87,17 +90,22 @@ class NetworkManager:
             raise BusyError(f"nmcli could not scan ({done.stderr.strip()[:100]}): switch WiFi off and on.")
         return []
 
-    def _with_kernel_cache(self, readings: list[Reading]) -> list[Reading]:
-        try:
+    def _with_kernel_cache(self, readings: list[Reading], asked: float) -> list[Reading]:
+        cached = []
+        with suppress(UserError):
             cached = self._iw.cache() if self._iw else []
-        except UserError:
-            return readings
-        ages_s = sorted(reading.age_s or 0 for reading in cached)
+        now, ages_s = time.monotonic(), sorted(reading.age_s or 0 for reading in cached)
         # The joined AP is always fresh, so it takes a second one to show that a scan was made.
         second_s = ages_s[1] if len(ages_s) > 1 else _KERNEL_CACHE_S
-        if cached and (second_s <= SWEEP_S or len(readings) == 1):
+        if cached and (second_s <= max(SWEEP_S, now - asked) or len(readings) == 1):
+            self._last, self._last_at = cached, now
             return cached
-        return [reading._replace(age_s=second_s) for reading in readings] if cached else readings
+        if self._last:  # the same scan in percent would pass for a new one
+            return [each._replace(age_s=(each.age_s or 0) + now - self._last_at) for each in self._last]
+        if are_invented(readings) and not self._iw:
+            raise UserError(f"NetworkManager {INVENTED}: install iw, as with `sudo apt install iw`.")
+        old = cached if are_invented(readings) else readings
+        return [each._replace(age_s=second_s) for each in old] if cached else old
 
     def _require_adapter(self) -> None:
         """Without a working one, nmcli lists nothing and reports success."""

@@ -3,10 +3,13 @@
 import hashlib
 import json
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 MOST_HELD = 50_000  # three days of scans
+TURN_S = 60  # to wait for another `send`, which holds the outbox for up to ten seconds at a time
 
 
 class Outbox:
@@ -16,7 +19,7 @@ class Outbox:
         folder.mkdir(parents=True, exist_ok=True)
         self.path = folder / f"outbox-{hashlib.sha256(server.encode()).hexdigest()[:16]}.sqlite"
         self.path.touch(0o600)
-        self._database = sqlite3.connect(self.path, isolation_level=None)
+        self._database = sqlite3.connect(self.path, isolation_level=None, timeout=TURN_S)
         self._database.execute("PRAGMA secure_delete = ON")
         self._database.execute("CREATE TABLE IF NOT EXISTS scans (id INTEGER PRIMARY KEY, labelled INT, body TEXT)")
 
@@ -32,9 +35,17 @@ class Outbox:
             "DELETE FROM scans WHERE id <= ? - ? AND NOT labelled", (number, MOST_HELD)
         ).rowcount
 
-    def oldest(self) -> tuple[int, dict[str, Any]] | None:
-        row = self._database.execute("SELECT id, body FROM scans ORDER BY id LIMIT 1").fetchone()
-        return row and (row[0], json.loads(row[1]))
+    @contextmanager
+    def oldest(self, after: int = 0) -> Iterator[tuple[int, dict[str, Any]] | None]:
+        """A scan and its number. No other `send` can take it until the block ends."""
+        self._database.execute("BEGIN IMMEDIATE")
+        try:
+            row = self._database.execute(
+                "SELECT id, body FROM scans WHERE id > ? ORDER BY id LIMIT 1", (after,)
+            ).fetchone()
+            yield row and (row[0], json.loads(row[1]))
+        finally:
+            self._database.commit()
 
     def remove(self, number: int) -> None:
         self._database.execute("DELETE FROM scans WHERE id = ?", (number,))

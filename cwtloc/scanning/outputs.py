@@ -10,6 +10,12 @@ from cwtloc.survey.scan import TO_DBM
 
 MAC = r"[0-9A-Fa-f]{2}(?:\\?:[0-9A-Fa-f]{2}){5}"  # nmcli escapes the colons
 _CHANNELS = {*range(1, 15), *range(36, 68, 4), 100}
+INVENTED = "makes up its BSSIDs when it runs on iwd"
+
+
+def are_invented(readings: Sequence[Reading]) -> bool:
+    """iwd tells NetworkManager only of networks, which it numbers from 00:01:02 on. The joined AP may be real."""
+    return sum(reading.bssid.startswith("00:01:02") for reading in readings) >= max(1, len(readings) - 1)
 
 
 def _found(pattern: str, text: str) -> str | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cwtloc.errors import UserError
+from cwtloc.files import PRIVATE
 
 
 class SurveyLog:
@@ -33,6 +34,7 @@ class SurveyLog:
 
     def add(self, scan: dict[str, Any]) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.touch(PRIVATE)
         with self.path.open("a+b") as file:
             file.seek(max(0, file.tell() - 1))
             cut_short = file.read(1) not in (b"", b"\n")

@@ -17,7 +17,7 @@ from cwtloc.text import counted
 TIMEOUT_S = 5
 CATCH_UP_S = 5  # between two scans, so that scanning goes on
 MOST_REPLY_BYTES = 100_000
-_BAD_SCAN = (400, 413, 422)
+_BAD_SCAN, _AT_A_LIMIT = (400, 413, 422), 429
 
 
 class _UnreachableError(Exception):
@@ -25,7 +25,10 @@ class _UnreachableError(Exception):
 
 
 class Sender:
-    """The address holds the server's secret, so no message shows it, and no proxy or redirect gets it."""
+    """The address holds the server's secret, so no message shows it, and no proxy or redirect gets it.
+
+    `is_behind` is true while scans wait for an answer. The server stores a scan once, so one may always go again.
+    """
 
     def __init__(self, address: str, folder: Path, tell: Callable[[str], object]) -> None:
         address = address.strip()
@@ -38,32 +41,48 @@ class Sender:
             raise UserError("That is not a server's address: copy it whole, as in http://192.168.1.5:8003/SECRET.")
         self.server = self._url.netloc.rpartition("@")[2]
         self.outbox, self._tell, self._problem = Outbox(folder, self.server), tell, ""
+        self.is_behind, self._is_reachable, self._passed = False, True, 0
+        self._last: dict[str, Any] | None = None
 
     def send(self, scan: dict[str, Any]) -> dict[str, Any] | None:
         """The server's reply, or None if the scan is held for later."""
         if self.outbox.add(scan):
             self._report(f"Over {MOST_HELD:,} scans are held, so the oldest unlabelled ones now make room.")
+        self._last = scan
         return self.catch_up()
 
     def catch_up(self) -> dict[str, Any] | None:
-        """Send held scans for a few seconds. Returns the last one's reply once none is left."""
-        deadline, reply = time.monotonic() + CATCH_UP_S, None
-        while held := self.outbox.oldest():
-            if time.monotonic() > deadline:
-                return None
-            try:
-                status, reply = self._post(held[1])
-            except _UnreachableError as error:
-                if not self._problem:
-                    self._report(f"Cannot reach {self.server} ({error}). Scans are held until it answers.")
-                return None
-            if status == 200 and self._problem:
-                self._problem = ""
-                self._tell(f"{self.server} answers again. Sending {counted(len(self.outbox), 'held scan')}.")
-            if status == 200 or status in _BAD_SCAN:  # one that can never be stored must not block the rest
-                self.outbox.remove(held[0])
-            if status != 200:
-                raise UserError(f"{self.server} refused a scan: {reply['message']}")
+        """Send held scans for a few seconds. Returns the reply to this sender's last, once that has gone."""
+        deadline, own, self.is_behind = time.monotonic() + CATCH_UP_S, None, True
+        while time.monotonic() < deadline:
+            with self.outbox.oldest(self._passed) as held:
+                if not held:
+                    self.is_behind = False
+                    return own
+                try:
+                    reply = self._deliver(*held)
+                except _UnreachableError as error:
+                    if self._is_reachable:
+                        self._tell(f"Cannot reach {self.server} ({error}). Scans are held until it answers.")
+                    self._is_reachable = False
+                    return None
+                own = reply if held[1] == self._last else own
+        return None
+
+    def _deliver(self, number: int, scan: dict[str, Any]) -> dict[str, Any]:
+        """A scan that is refused must not block those behind it."""
+        status, reply = self._post(scan)
+        if not self._is_reachable:
+            self._tell(f"{self.server} answers again. Sending {counted(len(self.outbox), 'held scan')}.")
+        self._is_reachable = True
+        if status == _AT_A_LIMIT and "room" in scan:
+            self._passed = number  # the next `send` tries it again, since the owner may make room
+        elif status in (200, _AT_A_LIMIT, *_BAD_SCAN):
+            self.outbox.remove(number)
+        if status != 200 and (scan == self._last or status not in (_AT_A_LIMIT, *_BAD_SCAN)):
+            raise UserError(f"{self.server} refused a scan: {reply['message']}")
+        if status != 200:
+            self._report(f"{self.server} refused a scan that was held: {reply['message']}")
         return reply
 
     def _report(self, problem: str) -> None:
@@ -84,7 +103,9 @@ class Sender:
         reply = None
         with suppress(ValueError):
             reply = json.loads(content)
-        if not (isinstance(reply, dict) and "message" in reply):  # a proxy, or a hotel's sign-in page
+        if not (
+            isinstance(reply, dict) and reply.keys() >= {"success", "message"}
+        ):  # a proxy, or a hotel's sign-in page
             raise _UnreachableError(f"something else than cwtloc answers there, with status {status}")
         if status >= 500 or (status == 200 and not reply.get("success")):
             raise _UnreachableError(str(reply["message"]).rstrip("."))

@@ -25,6 +25,7 @@ _EXPECTED = (
     "The `srun` command",
     "is smaller than the logging interval",
     "exists and is not empty",
+    "AccumulateGrad node's stream",  # of CUDA graphs, which are recorded on a stream of their own
     "ReduceLROnPlateau conditioned on metric",
     r"isinstance\(treespec, LeafSpec\)",
 )

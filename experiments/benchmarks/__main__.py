@@ -16,6 +16,7 @@ BENCHMARKS = (
     "mall",
     "scaling",
     "reading",
+    "predicting",
     "tracking",
     "serving",
     "gpu",

@@ -42,8 +42,8 @@ def side_by_side(contenders: dict[str, Callable[[], object]], rounds: int = 7) -
     return {name: float(np.median(taken[1:])) for name, taken in times.items()}
 
 
-def run_cwtloc(*arguments: object, output: Path | None = None) -> tuple[float, float]:
-    """The command's seconds, and its peak resident memory in GB, sampled every 20 ms."""
+def run_cwtloc(*arguments: object, output: Path | None = None, refusal: str = "") -> tuple[float, float]:
+    """The command's seconds, and its peak resident memory in GB, sampled every 20 ms. It must say any refusal."""
     started, peak = time.perf_counter(), 0
     command = [sys.executable, "-m", "cwtloc", *map(str, arguments)]
     with Path(output or os.devnull).open("wb") as out, tempfile.TemporaryFile() as errors:
@@ -52,7 +52,8 @@ def run_cwtloc(*arguments: object, output: Path | None = None) -> tuple[float, f
             with suppress(psutil.Error):
                 peak = max(peak, process.memory_info().rss)
             time.sleep(0.02)
-        if process.returncode:
-            errors.seek(0)
-            raise RuntimeError(errors.read().decode()[-2000:])
+        errors.seek(0)
+        said = errors.read().decode()
+        if bool(process.returncode) != bool(refusal) or refusal not in said:
+            raise RuntimeError(said[-2000:])
     return time.perf_counter() - started, peak / 1e9

@@ -11,6 +11,7 @@ import pytest
 from cwtloc import read
 from cwtloc.errors import UserError
 from cwtloc.scanning.fresh import take_scan
+from cwtloc.scanning.scanner import Reading
 from cwtloc.scanning.systems import system_scanner
 
 A, B, C, D = (f"aa:bb:cc:dd:ee:0{number}" for number in range(1, 5))
@@ -44,6 +45,29 @@ def test_a_cache_in_which_only_the_joined_ap_is_fresh_is_old(computer, cwtloc):
     out, err = cwtloc("scan")
     assert "22 s old" in err
     assert out.count("\n") == 4
+
+
+def test_a_slow_sweep_keeps_all_that_it_heard(monkeypatch):
+    clock = iter([0, 20])
+    monkeypatch.setattr("cwtloc.scanning.fresh.time", SimpleNamespace(monotonic=lambda: next(clock), time=lambda: 0))
+    heard = [Reading(A, -50, "", 0), Reading(B, -60, "", 11), Reading(C, -70, "", 19), Reading(D, -40, "", 27)]
+    assert set(take_scan(SimpleNamespace(scan=lambda: heard)).dbm) == {A, B, C}
+
+
+def test_the_bssids_that_iwd_leads_to_are_never_used(computer, cwtloc, refused, tmp_path):
+    invented = {f"00:01:02:00:00:0{number}": -50 for number in range(3)}
+    computer.install("nmcli")
+    computer.will_hear(invented)
+    assert "install iw" in refused("scan")
+    (tmp_path / "saved.txt").write_text("".join(f"BSSID:  {name}\nSIGNAL: 70\n" for name in invented))
+    assert "iwd" in refused("inspect", "saved.txt")
+
+
+def test_a_scan_that_ages_in_the_cache_does_not_come_back_as_percent(computer):
+    computer.install("nmcli", "iw")
+    computer.will_hear(HEARD[:3], [[bssid, dbm, ssid, age + 20] for bssid, dbm, ssid, age in HEARD[:3]])
+    scanner = system_scanner()
+    assert take_scan(scanner).dbm == take_scan(scanner).dbm == {A: -31, B: -70, C: -88}
 
 
 def test_the_table_reads_back_and_keeps_an_ssid_harmless(computer, cwtloc, tmp_path):
@@ -154,11 +178,13 @@ def test_windows_refusals(windows, change, fix):
 
 @pytest.fixture
 def macos(computer, monkeypatch):
-    """CoreWLAN through PyObjC, which returns an NSError beside the result. BSSIDs need location to be asked for."""
-    system = SimpleNamespace(asked=False, allowed=True, power=True, present=True, error=None)
+    """CoreWLAN through PyObjC, which returns an NSError beside the result. BSSIDs need the user's leave."""
+    system = SimpleNamespace(
+        asked=False, answered=False, app="org.python.python", allowed=True, power=True, present=True, error=None
+    )
 
     def network(bssid, dbm):
-        named = system.asked and system.allowed
+        named = system.answered and system.allowed
         return SimpleNamespace(bssid=lambda: bssid if named else None, rssiValue=lambda: dbm, ssid=lambda: None)
 
     def scan(name, error):
@@ -169,6 +195,14 @@ def macos(computer, monkeypatch):
     interface = SimpleNamespace(powerOn=lambda: system.power, scanForNetworksWithName_error_=scan)
     client = SimpleNamespace(interface=lambda: interface if system.present else None)
     manager = SimpleNamespace(startUpdatingLocation=lambda: setattr(system, "asked", True))
+    manager.authorizationStatus = lambda: 3 * system.answered
+    loop = SimpleNamespace(runUntilDate_=lambda date: setattr(system, "answered", system.asked))
+    foundation = SimpleNamespace(
+        NSBundle=SimpleNamespace(mainBundle=lambda: SimpleNamespace(bundleIdentifier=lambda: system.app)),
+        NSDate=SimpleNamespace(dateWithTimeIntervalSinceNow_=float),
+        NSRunLoop=SimpleNamespace(currentRunLoop=lambda: loop),
+    )
+    monkeypatch.setitem(sys.modules, "Foundation", foundation)
     manager.alloc = manager.init = lambda: manager
     wlan = SimpleNamespace(CWWiFiClient=SimpleNamespace(sharedWiFiClient=lambda: client))
     monkeypatch.setitem(sys.modules, "CoreWLAN", wlan)
@@ -184,6 +218,7 @@ def test_macos(macos):
     ("change", "fix"),
     [
         ({"allowed": False}, "allow Python in System Settings"),
+        ({"app": None}, "install python.org's"),
         ({"power": False}, "switch it on"),
         ({"present": False}, "plug one in"),
         ({"error": "Resource busy"}, "Resource busy"),

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -179,7 +180,68 @@ def test_a_full_outbox_keeps_labelled_scans(tmp_path, monkeypatch):
     monkeypatch.setattr("cwtloc.scanning.outbox.MOST_HELD", 2)
     with closing(Sender("127.0.0.1:1", tmp_path, print).outbox) as outbox:
         assert [outbox.add(scan) for scan in ({"room": "a"}, {}, {}, {}, {})] == [0, 0, 0, 1, 1]
-        assert (len(outbox), outbox.oldest()[1]) == (3, {"room": "a"})
+        with outbox.oldest() as (_, oldest):
+            assert (len(outbox), oldest) == (3, {"room": "a"})
+
+
+def test_two_senders_and_lost_replies_store_each_scan_once(tmp_path):
+    scans = [
+        {"family": "home", "device": "d", "room": "den", "time": 1.8e12 + n, "wifi": numbered(n)} for n in range(60)
+    ]
+    with serving(tmp_path / "server") as server:
+
+        def catch_up(_):
+            sender = Sender(server.address, tmp_path, print)
+            with closing(sender.outbox):
+                while len(sender.outbox):
+                    sender.catch_up()
+
+        with closing(Sender(server.address, tmp_path, print).outbox) as outbox:
+            for scan in scans + scans[::7]:  # as if their replies had been lost
+                outbox.add(scan)
+        with ThreadPoolExecutor(2) as threads:
+            list(threads.map(catch_up, range(2)))
+        assert [scan["t"] for scan in server.scans()] == [scan["time"] for scan in scans]
+
+
+def test_held_scans_that_are_refused_block_no_others(tmp_path):
+    scan, told = {"family": "home", "device": "d", "room": "den", "wifi": numbered(1)}, []
+    with serving(tmp_path / "server", setup="import cwtloc.server.live.state as s; s.MAX_DEVICES = 1") as server:
+        sender = Sender(server.address, tmp_path, told.append)
+        with closing(sender.outbox):
+            sender.send(scan)
+            for held in (scan | {"device": "one too many"}, scan | {"wifi": {}}):
+                sender.outbox.add(held)
+            assert sender.send(scan | {"wifi": numbered(2)})["success"]
+            assert (len(server.scans()), len(sender.outbox), sender.is_behind) == (2, 1, False)
+    assert "limit" in told[0]
+
+
+def test_a_slow_scanner_ends_a_room_at_half_the_scans(laptop, cwtloc, monkeypatch):
+    monkeypatch.setattr("cwtloc.scanning.fresh.ROOM_S", 0)
+    laptop.will_hear(*map(numbered, range(30)))
+    assert "Added 10 scans" in cwtloc("record", "hall").out
+    assert "Added 12 scans" in cwtloc("record", "den", "--scans", 12).out
+
+
+def test_only_the_user_can_read_a_survey_and_its_model(laptop, cwtloc, two_rooms):
+    for room, scans in two_rooms.items():
+        laptop.will_hear(*scans)
+        cwtloc("record", room, "--scans", 5)
+    cwtloc("fit", "survey.jsonl", "-o", "home.onnx")
+    assert [Path(name).stat().st_mode & 0o777 for name in ("survey.jsonl", "home.onnx")] == [0o600] * 2
+    Path("home.onnx").chmod(0o640)  # for a service
+    cwtloc("fit", "survey.jsonl", "-o", "home.onnx")
+    assert Path("home.onnx").stat().st_mode & 0o777 == 0o640
+
+
+def test_a_phone_is_named_by_its_model(laptop, cwtloc, monkeypatch):
+    monkeypatch.setattr("socket.gethostname", lambda: "localhost")
+    (laptop.folder / "getprop").write_text("#!/bin/sh\necho Pixel 7\n")
+    (laptop.folder / "getprop").chmod(0o755)
+    laptop.will_hear(numbered(0), numbered(1))
+    cwtloc("record", "hall", "--scans", 1)
+    assert lines()[0]["device"] == "Pixel 7"
 
 
 @pytest.mark.parametrize("address", ["ftp://127.0.0.1/x", "http://", "http://127.0.0.1:port/x", "127.0.0.1/a b"])

@@ -27,6 +27,15 @@ def scan(rooms):
     return scans_in(rooms, "R1")[0]
 
 
+def test_a_retry_is_taken_once(server):
+    scan, stamp = {"aa:bb:cc:dd:ee:01": -50}, round(1000 * time.time())
+    with server.socket("family=retried&device=phone") as frames:
+        for time_ms in (stamp, stamp, stamp + 1, stamp, stamp + 2):
+            assert server.send(scan, family="retried", t=time_ms, l="den")["success"]
+        assert [json.loads(frames.recv(10))["time"] - stamp for _ in range(3)] == [0, 1, 2]
+    assert [each["t"] - stamp for each in server.get("/api/v1/data/retried")["data"]] == [0, 1, 2]
+
+
 def test_android(server, scan):
     """An address ending in a slash, names as typed, an empty label, and a socket that says Hello."""
     with server.socket("family=Home&device=Pixel", "//ws", origin="null") as frames:
@@ -94,7 +103,7 @@ def test_the_command_line_scanner_and_a_family_with_no_model(server, scan):
         "gps": {},
     }
     assert frame["sensors"] == stored
-    assert server.get("/api/v1/data/new")["data"] == [stored, stored]
+    assert server.get("/api/v1/data/new")["data"] == [stored]
     assert server.get("/api/v1/devices/new")["devices"] == ["laptop"]
     assert not server.get("/api/v1/location/new/laptop")["success"]
 

@@ -261,7 +261,7 @@ def test_a_folder_of_version_2_opens_whole_and_a_newer_one_is_refused(tmp_path, 
         assert [len(survey[name]) for name in ("plans", "checks", "excluded", "models", "edits")] == [1, 1, 1, 1, 3]
         assert server.post("/app/undo", edit=survey["edits"][0]["id"])["success"]
         assert len(server.scans()) == 3
-    query(tmp_path, "PRAGMA user_version = 3")
+    query(tmp_path, "PRAGMA user_version = 99")
     assert "newer cwtloc" in refused("serve", "--dir", tmp_path, "--port", "0")
 
 

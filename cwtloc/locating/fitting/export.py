@@ -22,7 +22,7 @@ VERIFIED_SCANS = 7
 
 def export_model(fit: Fit, path: Path) -> None:
     content = model_file_of(fit).content
-    with atomic_path(path) as scratch:
+    with atomic_path(path, private=True) as scratch:
         scratch.write_bytes(content)
 
 

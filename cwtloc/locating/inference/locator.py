@@ -133,7 +133,7 @@ class Locator:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, whole or not at all."""
         check_destination(Path(path))
-        with atomic_path(Path(path)) as scratch:
+        with atomic_path(Path(path), private=True) as scratch:
             scratch.write_bytes(self.content)
 
     def locate(self, scan: Mapping[str, float], ages_s: Mapping[str, float] | None = None) -> Fix:

@@ -19,7 +19,8 @@ from cwtloc.readers.table import Table
 
 # The first wins a tie, since commas may be decimal.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-BLOCK_CHARACTERS = 2**21  # measured: larger blocks outgrow the processor's cache
+BLOCK_CHARACTERS = 2**20  # measured: larger blocks outgrow the processor's cache
+SPARE_BYTES = 16  # so that a coordinate which is short in these rows may have all its digits later
 MOST_PADDING = 32  # bytes of fixed-width cells for each character of a block
 
 
@@ -69,8 +70,8 @@ def _separator(head: list[str]) -> str:
 def _fields(rows: list[Row], width: int) -> np.dtype | None:
     """For NumPy's parser: room for cells about as long as the last of these. Eight bytes can be taken as one number."""
     whole = [cells for _, cells in rows[-HEAD_ROWS:] if len(cells) == width]
-    longest = (max(map(len, cells)) for cells in zip(*whole, strict=True))
-    sizes = itertools.groupby(8 if length < 7 else 2 * length + 8 for length in longest)
+    longest = (max(map(len, map(str.encode, cells))) for cells in zip(*whole, strict=True))
+    sizes = itertools.groupby(8 if length < 7 else length + SPARE_BYTES for length in longest)
     return np.dtype([("", f"S{size}", (len(list(same)),)) for size, same in sizes]) if whole else None
 
 
@@ -106,7 +107,7 @@ class _Rows:
         is_oddly_quoted = '"' in block and (block.count('"') % 2 or ' "' in block)
         lines = block.encode().removesuffix(b"\n").split(b"\n")
         is_large = len(lines) * fields.itemsize > MOST_PADDING * len(block)
-        if is_oddly_quoted or is_large or "\0" in block or self.separator == " " or not lines[0]:
+        if is_oddly_quoted or is_large or "\0" in block or self.separator == " " or block[0] == "\n":
             return False
         try:
             cells = np.loadtxt(lines, fields, None, self.separator, ndmin=1, encoding="latin1", quotechar='"')

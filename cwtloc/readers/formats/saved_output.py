@@ -9,12 +9,13 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
+from cwtloc.errors import UserError
 from cwtloc.readers.options import ReadOptions
 from cwtloc.readers.plan import Plan
 from cwtloc.readers.reading.grouping import scan_starts
 from cwtloc.readers.rows import NoScansError, ReadingRows, SurveyFile
 from cwtloc.readers.table import as_number
-from cwtloc.scanning.outputs import MAC
+from cwtloc.scanning.outputs import INVENTED, MAC, are_invented
 from cwtloc.scanning.scanner import Reading
 
 _AIRODUMP_LAST_SEEN, _AIRODUMP_POWER, _AIRODUMP_SSID = 2, 8, 13  # its columns
@@ -52,6 +53,8 @@ def read_output(
     if not scans:
         fields = ": save it again with `nmcli -f BSSID,SIGNAL,SSID dev wifi list`" * (program == "nmcli")
         raise NoScansError(f"{source} looks like the output of {program}, but shows no signal strengths{fields}.")
+    if program == "nmcli" and are_invented(scans[0]):
+        raise UserError(f"{source} is from a NetworkManager that {INVENTED}: save the output of `iw` instead.")
     readings = [reading for scan in scans for reading in scan]
     rows = replace(
         ReadingRows.of_scans((([each[:2] for each in scan], {}) for scan in scans), source),

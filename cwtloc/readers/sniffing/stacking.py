@@ -20,12 +20,15 @@ _BARE = re.compile(r"(?i)(?<![\w-])(-\d{2,3}(?:\.\d+)?)(?:dbm?)?(?![\w-])")  # a
 
 def stacked(table: Table, options: ReadOptions) -> Table:
     """From pairs of columns, such as bssid1 and rssi1; from cells that list a scan; or from a column per scan."""
+    if not len(table):
+        return table
     roles = {
         column: options.role_of(column.name) or table.roles.get(column.name) or names.role_of(column.name)
         for column in table.columns
     }
     free = [column for column, role in roles.items() if role in (None, names.LEVEL, "bssid", "rssi", "ssid")]
-    texts = [each for each in table.columns if (each in free or roles[each] == "scan") and np.inf in each.numbers]
+    named_scan = [each for each in table.columns if roles[each] == "scan" and not each.texts[-1].isdecimal()]
+    texts = [column for column in (*free, *named_scan) if np.inf in column.numbers]
     if lists := [column for column in texts if _lists_macs(column)]:
         return _from_lists(table, lists[0], [column for column in texts if column not in lists])
     has_strengths = not {"rssi", names.LEVEL}.isdisjoint(roles.values())

@@ -15,7 +15,7 @@ from cwtloc.readers.table import Column, Table
 from cwtloc.text import counted
 
 FOOTER_ROWS = 5  # for the total, mean, least, most and spread
-_EMPTY = re.compile(r"[-–—\0]*")
+_EMPTY = {"–", "—", *("-" * length for length in range(40))}
 _TOTAL = re.compile(r"(?i)((grand )?total|sum|mean|average|avg|median|count|min(imum)?|max(imum)?|st\.? ?dev|std)[ :]*")
 
 
@@ -30,7 +30,7 @@ def tidied(table: Table, options: ReadOptions) -> Table:
 def without_spare_rows(table: Table) -> Table:
     """Without repeats of the header, empty rows and totals."""
     table = _without(table, _rows_where(table, lambda column: column.texts == column.name), "repeat of the header")
-    blank = _rows_where(table, lambda column: column.where(_EMPTY.fullmatch))
+    blank = _rows_where(table, lambda column: column.where(_EMPTY.__contains__))
     # With nothing but APs in the table, an empty row is a scan that heard none.
     if blank.any() and not all(map(_is_access_point, table.columns)):
         table = table.take(~blank)

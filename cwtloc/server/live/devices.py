@@ -18,6 +18,7 @@ from cwtloc.server.surveying.recording import Recording
 from cwtloc.survey.scan import Scan, is_new
 
 TRAIL = 12
+RETRIED = 4  # scans back that a sender may go; an older one is late, and moves nothing anyway
 STEADY_S = 1.0
 STAMP_S = 0.001  # scans are stamped in whole milliseconds, so a delay within one is only rounding
 
@@ -78,6 +79,7 @@ class Device:
     trail: deque[Step] = field(default_factory=lambda: deque(maxlen=TRAIL))
     clock: Clock = field(default_factory=Clock)
     tracker: Tracker | None = None
+    _recent: deque[tuple[float, dict]] = field(default_factory=lambda: deque(maxlen=RETRIED))
     _delay: Delay = field(default_factory=Delay)
     _heard: dict[str, float] = field(default_factory=dict)
 
@@ -97,6 +99,12 @@ class Device:
     def row(self) -> DeviceRow:
         scan, answer = json.dumps(vars(self.scan)), json.dumps(vars(self.answer)) if self.answer else None
         return DeviceRow(self.id, self.scan.family, self.name, self.first_seen, self.last_seen, scan, answer)
+
+    def has_taken(self, scan: Scan) -> bool:
+        """Whether a scan is one of the last few again, with the same time and readings, as a sender's retry is."""
+        is_known = bool(time_ms(scan, 0)) and (scan.stamp, scan.sensors) in self._recent
+        self._recent.append((scan.stamp, scan.sensors))
+        return is_known
 
     def take(self, scan: Scan, now: float) -> float | None:
         """Make a scan the latest. Returns when its readings were heard, or None if it is a repeat."""

@@ -102,19 +102,28 @@ class Live:
         if query and fix:
             alone, steady = partial(Answer.of, fix, query.locator), device.follow(query, fix, now)
         # A scan that is late, or only saved, leaves the device where it was last placed.
-        if moves := locate and not device.clock.is_late(taken_ms / 1000, now):
+        is_retry = device.has_taken(scan)
+        if moves := locate and not is_retry and not device.clock.is_late(taken_ms / 1000, now):
             heard_at, device.answer = device.take(scan, now), steady
             if steady and (metres := family.metres(steady)):
                 device.trail.append(Step(now, *metres, steady.floor, steady.building))
             if push:
                 self.subscribers.push(scan, steady or Answer())
                 self.publish(device)
-        is_fresh = heard_at is not None or not moves
+        is_fresh = heard_at is not None or not (moves or is_retry)
         has_wrong_clock = (
             is_stuck or taken_ms > 1000 * now or (moves and taken_ms < 1000 * (now - self.settings.history_s))
         )
         stored = self._store(
-            _arrival(family, device, scan, steady, round(1000 * now) if has_wrong_clock else taken_ms, now, is_fresh)
+            _arrival(
+                family,
+                device,
+                scan,
+                None if is_retry else steady,
+                round(1000 * now) if has_wrong_clock else taken_ms,
+                now,
+                is_fresh,
+            )
         )
         if device.check and alone and heard_at:
             await self._check(family, device, alone(), heard_at)

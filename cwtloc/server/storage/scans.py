@@ -81,6 +81,10 @@ def add(connection: sqlite3.Connection, stretch: int, scans: Sequence[Labelled],
 def add_sent(connection: sqlite3.Connection, labelled: Labelled, by_owner: bool) -> None:
     """A scan that came with its label. It continues its device's last stretch if it can."""
     scan, kind = labelled.scan, "owner" if by_owner else "scanner"
+    # A sender may always retry. Only a scan that was deleted can come again, under another name.
+    same = "SELECT 1 FROM scans WHERE device = ? AND time_ms = ? AND sensors = ? AND (NOT deleted OR room IS ?)"
+    if column(connection, same, labelled.device, labelled.time_ms, compact(scan.sensors), scan.place.get("room")):
+        return
     query = """SELECT stretch FROM scans JOIN stretches ON stretch = stretches.id
                WHERE scans.id = (SELECT max(id) FROM scans WHERE device = ?) AND kind = ? AND NOT tapped AND NOT deleted
                  AND room IS ? AND floor IS ? AND building IS ? AND abs(time_ms - ?) <= ?"""

@@ -64,7 +64,7 @@ def _split_off_history(survey: sqlite3.Connection, folder: Path) -> None:
         survey.execute("VACUUM")
 
 
-SURVEY_MIGRATIONS = (_script("survey", 1), _split_off_history)
+SURVEY_MIGRATIONS = (_script("survey", 1), _split_off_history, _script("survey", 3))
 HISTORY_MIGRATIONS = (_script("history", 1),)
 
 
