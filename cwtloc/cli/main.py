@@ -47,6 +47,7 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
         "--strengths", choices=TO_DBM, help="positive strengths are Windows' percent, nmcli's, or dBm without the minus"
     )
     add("--rooms-from", choices=("files", "folders", "sheets"), help="take each scan's room from that name")
+    add("--receivers-from", choices=("files", "folders", "sheets"), help="take each packet's receiver from that name")
     add("--sheet", action="append", default=[], metavar="NAME", help="read only this sheet of a workbook")
     add("--no-header", action="store_true", help="the first row is a scan; --column then takes a column's number")
     add("--gps", action="store_true", help="take the phone's GPS positions as labels")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from cwtloc.readers.plan import SCAN_RULES
+from cwtloc.readers.plan import SCAN_RULES, WIDE
 from cwtloc.readers.rows import SurveyFile
 from cwtloc.survey.units import unit_name
 from cwtloc.text import counted, listed, printable
@@ -41,7 +41,7 @@ def _lines(file: SurveyFile) -> Iterator[tuple[str, str]]:
     header = f"with its header in row {plan.header_row}" if plan.header_row else ""
     yield "Format", ", ".join(filter(None, [plan.format, plan.encoding and f"in {plan.encoding}", header]))
     yield "Layout", plan.layout or ""
-    yield "A scan is", SCAN_RULES[plan.scans or "entry"].format(plan.window_s)
+    yield "A scan is", "" if plan.layout == WIDE else SCAN_RULES[plan.scans or "entry"].format(plan.window_s)
     by_source = defaultdict(list)
     for name, role, by in plan.columns:
         if role == "ap":

@@ -10,6 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
+import numpy as np
+
 from cwtloc.errors import UserError
 from cwtloc.readers import limits
 from cwtloc.readers.formats.apps import SENSOR_LOGGER
@@ -22,11 +24,13 @@ from cwtloc.readers.reading.tables import read_table
 from cwtloc.readers.rows import NoScansError, SurveyFile
 from cwtloc.readers.sniffing.sniff import hints, sniff
 from cwtloc.readers.sniffing.tidying import tidied
-from cwtloc.readers.table import Table
+from cwtloc.readers.table import Column, Table
 from cwtloc.text import listed
 
 SAMPLE_CHARACTERS = 200_000  # from each end of a long file: a few hundred lines or more
 BLOCK_CHARACTERS = 2**20
+# A recording's time, and a capture's number.
+_NAME_ENDINGS = {SENSOR_LOGGER: r"-\d{4}(-\d\d){2}_\d\d(-\d\d){2}.*|\.zip$", "the output of airodump-ng": r"-\d\d$"}
 
 
 def read_content(file: IO[bytes], source: str, options: ReadOptions, size: int = 0) -> list[SurveyFile]:
@@ -43,7 +47,7 @@ def read_content(file: IO[bytes], source: str, options: ReadOptions, size: int =
         files = [replace(each, plan=replace(each.plan, encoding=text.encoding)) for each in files]
         if not options.encoding and text.encoding.lower() not in UNICODE:
             files[0] = files[0].noting(f"{source} is read as {text.encoding}; if names look wrong, use --encoding.")
-    return [_with_named_room(each, Path(source), options) for each in files]
+    return [_with_named_room(each, source, options) for each in files]
 
 
 def read_parts(parts: Sequence[Table | SurveyFile], source: str, options: ReadOptions) -> list[SurveyFile]:
@@ -53,7 +57,7 @@ def read_parts(parts: Sequence[Table | SurveyFile], source: str, options: ReadOp
     for part in parts:
         try:
             if isinstance(part, Table):
-                table = tidied(part, options)
+                table = _with_named_receiver(tidied(part, options), options)
                 plan = sniff(table, options)
                 part = read_table(table, plan, options).noting(*hints(table, plan, options))
             files.append(part)
@@ -106,14 +110,28 @@ def _check_length(text: IO[str], read: Reader, source: str, options: ReadOptions
     text.seek(0)
 
 
-def _with_named_room(file: SurveyFile, path: Path, options: ReadOptions) -> SurveyFile:
-    """The name of the file, its folder or its sheet, as the room of scans that have none."""
+def _name(kind: str | None, source: str, sheet: str, format: str) -> str:
+    """Of the file, its folder or its sheet, without what the program that wrote it added."""
+    path = Path(source.removesuffix(f", sheet {sheet!r}").removesuffix(".gz"))
+    if format == SENSOR_LOGGER and path.suffix == ".csv":  # each is named for its sensor
+        kind = kind and "folders"
+    name = {"files": path.stem, "folders": path.resolve().parent.name, "sheets": sheet}.get(kind or "", "")
+    return re.sub(_NAME_ENDINGS.get(format, "$"), "", name).strip()
+
+
+def _with_named_receiver(table: Table, options: ReadOptions) -> Table:
+    if not (name := _name(options.receivers_from, table.source, table.sheet, table.stated.format)):
+        return table
+    if not options.told("receivers_from") and name not in options.known_access_points:
+        return table
+    column = Column.coded(f"the names of {options.receivers_from}", [name], np.zeros(len(table), int))
+    return replace(table, columns=[*table.columns, column], roles={**table.roles, column.name: "receiver"})
+
+
+def _with_named_room(file: SurveyFile, source: str, options: ReadOptions) -> SurveyFile:
+    """For scans that have no room."""
     kind = options.rooms_from or file.plan.rooms_from
-    names = {"files": Path(path.name.removesuffix(".gz")).stem, "folders": path.resolve().parent.name}
-    if file.plan.format == SENSOR_LOGGER:  # its files are named for their sensor, and a recording ends in its time
-        names["files"] = names["folders" if path.suffix == ".csv" else "files"]
-        names = {key: re.sub(r"-\d{4}(-\d\d){2}_\d\d(-\d\d){2}.*|\.zip$", "", name) for key, name in names.items()}
-    room = names.get(kind, file.sheet).strip() if kind else ""
+    room = _name(kind, source, file.sheet, file.plan.format)
     if not room or file.survey.has("room") or ("rooms_from" in options.remembered and room not in options.known_rooms):
         return replace(file, plan=replace(file.plan, rooms_from=None))
     survey = replace(file.survey, labels=file.survey.labels.assign(room=room))

@@ -17,7 +17,7 @@ from cwtloc.readers import limits
 from cwtloc.readers.combining import combine, few_notes, joined_by_time, with_units
 from cwtloc.readers.content import most_helpful, read_content, read_parts
 from cwtloc.readers.formats.frames import frame_table
-from cwtloc.readers.options import UNNAMED, ReadOptions
+from cwtloc.readers.options import UNNAMED, ReadOptions, column_option
 from cwtloc.readers.rows import NoScansError, SurveyFile
 from cwtloc.survey.survey import Survey
 from cwtloc.survey.units import unit_doubt
@@ -85,7 +85,11 @@ def _read_folder(folder: Path, options: ReadOptions) -> list[SurveyFile]:
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [Path(parent, name).relative_to(folder) for name in names]
     found = list(filter(_is_of_interest, found))
-    return _read_all(folder, filter(_has_survey_suffix, found), found, lambda name: _read_file(folder / name, options))
+    # Beside other files, a zip is likely to hold the same ones again.
+    names = [name for name in found if _has_survey_suffix(name)] or [
+        name for name in found if name.suffix.lower() == ".zip"
+    ]
+    return _read_all(folder, names, found, lambda name: _read_file(folder / name, options))
 
 
 def _read_all(
@@ -158,6 +162,12 @@ def survey_of(files: Sequence[SurveyFile], options: ReadOptions) -> Survey:
         raise UserError(
             f"{survey.name} has {counted(len(survey), 'scan')}, but none heard an access point: record again with "
             "WiFi on, and with location access for the program that scans."
+        )
+    senders = [each for file in files for each in file.plan.columns if each.role == "bssid" and each.by != "option"]
+    if len(survey.access_points) == 1 < len(senders) and files[0].plan.scans != "entry" and not options.has_model:
+        raise UserError(
+            f"{survey.name} hear one address only: use --receivers-from files if each is the log of a fixed receiver, "
+            f"or {column_option(senders[0].column, 'bssid')} if that address is an access point."
         )
     return replace(survey, bluetooth=options.bluetooth, reading=options.given(), notes=few_notes(files, survey))
 

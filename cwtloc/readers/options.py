@@ -17,11 +17,12 @@ ROLES = (
 )
 USER_OPTIONS = (
     *("columns", "exclude", "bluetooth", "encoding", "unit", "strengths"),
-    *("sheet", "no_header", "rooms_from", "gps", "dates", "window"),
+    *("sheet", "no_header", "rooms_from", "gps", "dates", "window", "receivers_from"),
 )
 CHOICES = {
     "strengths": tuple(TO_DBM),
     "rooms_from": ("files", "folders", "sheets"),
+    "receivers_from": ("files", "folders", "sheets"),
     "dates": ("day-first", "month-first"),
 }
 UNNAMED = "column "  # and its number, in a table without a header
@@ -57,6 +58,7 @@ class ReadOptions:
     gps: bool = False
     dates: str | None = None
     window: float | None = None
+    receivers_from: str | None = None
     known_access_points: frozenset[str] = frozenset()
     known_rooms: frozenset[str] = frozenset()
     remembered: frozenset[str] = frozenset()

@@ -9,10 +9,10 @@ OF_READINGS = ("bssid", "receiver", "rssi", "ssid", "kind", "age")  # roles that
 PLACES = frozenset({"room", "point", "x", "y", "longitude", "latitude"})
 ScanRule = Literal["entry", "number", "time", "pause", "window"]
 SCAN_RULES: dict[ScanRule, str] = {
-    "entry": "each row, or each of the file's own entries",
+    "entry": "each of the file's entries",
     "number": "the rows that share a scan number and their labels",
     "time": "the rows that share a time and their labels",
-    "pause": "the rows up to a pause, a new label, or the return of their access points",
+    "pause": "the rows up to a pause or a new label, or until the same access points come again",
     "window": "the mean of one device's packets in {:g} s",
 }
 

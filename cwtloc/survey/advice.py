@@ -56,7 +56,7 @@ def survey_advice(survey: Survey) -> Advice:
     if not any(map(survey.has, ("room", "point", "x"))):
         unlabelled = (
             "No scan says where it was taken, so these can be located but not learnt from. Name the column of rooms "
-            "with --column NAME=room, or take rooms from the files' names with --rooms-from files."
+            "with --column NAME=room, or use --rooms-from files or --rooms-from sheets for those names."
         )
         return Advice([unlabelled, *too_few_access_points(survey)])
     spots = _thin_spots(survey) if survey.has("x") else Advice([])

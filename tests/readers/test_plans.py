@@ -10,7 +10,7 @@ from cwtloc import read
 from tests.readers.test_options import workbook
 
 A, B, C = (f"aa:bb:cc:dd:ee:0{number}" for number in (1, 2, 3))
-OPTION = re.compile(r"(--no-header|--bluetooth)|(--[a-z]+) ('.*?'|[\w.=:-]*\w)")
+OPTION = re.compile(r"(--no-header|--bluetooth)|(--[a-z-]+) ('.*?'|[\w.=:-]*\w)")
 
 
 @pytest.fixture
@@ -39,6 +39,7 @@ def rows(header, row, count=12):
 
 # Each with its scans and access points once the advice is followed, and the option that must have been named.
 REFUSED = [
+    (rows("time,room,mac,rssi", lambda n: f"{n // 3 * 5},{'abc'[n % 3]},{A},{-50 - n % 7}"), 4, 3, "room=receiver"),
     ("45,52,1\n47,55,1\n60,51,2\n", 3, 2, "--no-header --strengths"),
     ("0,1,2\n-50,-60,0\n-55,-61,1\n", 2, 2, "2=ignore"),
     ({"Zigbee": [-41, -42], "WiFi": [-51, -52]}, 2, 2, "--sheet WiFi"),

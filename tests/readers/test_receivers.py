@@ -50,6 +50,13 @@ def test_a_file_for_each_receiver(tmp_path):
     assert_scans(read(tmp_path), 20)
 
 
+def test_receivers_that_only_their_files_name(tmp_path, refused):
+    for name, log in packets(0.25).groupby("gateway"):
+        log[log["mac"] == min(TAGS)].drop(columns="gateway").to_csv(tmp_path / f"{name}.csv", index=False)
+    assert "use --receivers-from files" in refused("inspect", tmp_path)
+    np.testing.assert_array_equal(read(tmp_path, receivers_from="files").readings(RECEIVERS), [[-50, -55, -60]] * 20)
+
+
 def test_a_phone_that_is_called_a_scanner_hears_access_points():
     log = pd.DataFrame({"time": [1, 1, 5, 5], "scanner": list("aabb"), "bssid": [*TAGS] * 2, "rssi": -50})
     survey = read(log)

@@ -115,6 +115,7 @@ def test_other_layouts(saved, text):
         ("time,device,rssi", "{time},{ap},{dbm}"),
         ("time,device name,hw,rssi", "{time},Beacon {number},{ap},{dbm}"),
         ("time,uuid,minor,rssi", "{time},f7826da6,{number},{dbm}"),
+        ("time,major,minor,rssi", "{time},{number},1,{dbm}"),
         ("time,bssid,rssi_min,rssi_mean,rssi_max", "{time},{ap},-99,{dbm},-30"),
         ("time,bssid,rssi,x,y,room", "{time},{ap},{dbm},{number},{number},Room {number}"),
         ("time,sensor,mac,rssi", "{time},pi{number},c1:00:00:00:00:01,{dbm}"),
@@ -132,6 +133,17 @@ def test_the_whole_column_shows_which_one_names_the_access_points(saved, header,
         for (scan, number), dbm in np.ndenumerate(rssi)
     ]
     same(read(saved("\n".join([header, *rows]))).rssi, rssi)
+
+
+def test_a_second_table_with_other_columns_is_refused(saved):
+    with pytest.raises(UserError, match="row 10 is another header"):
+        read(saved("room,AP1,AP2\n" + "den,-50,-60\n" * 8 + "room,AP2,AP1\n" + "hall,-50,-60\n" * 8))
+
+
+def test_a_room_that_is_merged_over_its_rows(tmp_path):
+    index = pd.MultiIndex.from_product([["den", "hall"], [1, 2]], names=["room", "n"])
+    pd.DataFrame({"AP1": [-50, -51, -60, -61]}, index).to_excel(tmp_path / "a.xlsx", startcol=1, startrow=2)
+    assert read(tmp_path / "a.xlsx").labels["room"].tolist() == ["den", "den", "hall", "hall"]
 
 
 def test_other_sensors_fractions_among_whole_readings_are_no_access_points(saved):

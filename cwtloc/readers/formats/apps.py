@@ -22,6 +22,7 @@ SENSOR_LOGGER = "Sensor Logger's export"
 _ANYPLACE_LOG = ("time", "x", "y", "ignore", "bssid", "rssi", "floor", "building")
 # The keys of its sensors that hear a radio. Its sensor `Network` has a BSSID too, but only that of the joined AP.
 _RADIO_KEYS = {"wifi": {"bssid": "bssid", "level": "rssi"}, "bluetooth": {"id": "bssid", "rssi": "rssi"}}
+_OTHER_KEYS = {"radio": "kind", "seconds_elapsed": "ignore"}
 
 
 def read_wigle(file: IO[str], source: str, options: ReadOptions) -> list[Table]:
@@ -84,5 +85,5 @@ def _radio_tables(tables: list[Table]) -> list[Table]:
         for radio, roles in _RADIO_KEYS.items():
             if roles.keys() <= {column.name for column in table.columns}:
                 columns = [*table.columns, Column.of("radio", [radio] * len(table))]
-                found.append(replace(table, columns=columns, roles=roles).stating(format=SENSOR_LOGGER))
+                found.append(replace(table, columns=columns, roles=roles | _OTHER_KEYS).stating(format=SENSOR_LOGGER))
     return found

@@ -45,7 +45,7 @@ class Gatherer:
         if len(cells) == self.width:
             return number, cells
         if filled(cells[self.width :]):
-            fix = "put quotes around cells that contain the separator, or name the extra column"
+            fix = "put quotes around cells that contain the separator"
             self._damage.append(Damage(number, f" has {len(cells)} cells under a header of {self.width}", fix))
             if len(self._damage) > HOPELESS_ROWS + self._rows:
                 raise self._refusal()

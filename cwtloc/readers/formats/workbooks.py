@@ -1,14 +1,16 @@
 """Spreadsheets: xlsx, xls and ods."""
 
 import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import IO
+from typing import IO, Any
 
 from cwtloc.errors import UserError
 from cwtloc.readers import limits
 from cwtloc.readers.formats.gathering import Gatherer
-from cwtloc.readers.formats.headers import find_header
+from cwtloc.readers.formats.headers import Row, find_header
 from cwtloc.readers.options import ReadOptions
 from cwtloc.readers.rows import NoScansError
 from cwtloc.readers.table import Table
@@ -28,9 +30,7 @@ def read_workbook(file: IO[bytes], source: str, options: ReadOptions) -> list[Ta
         with load_workbook(file) as book:
             for title in _chosen(book.sheet_names, source, options):
                 name = f"{source}, sheet {title!r}" if len(book.sheet_names) > 1 else source
-                sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-                limits.check_table(name, sheet.height, sheet.width)
-                rows = enumerate((list(map(_text, cells)) for cells in sheet.iter_rows()), start=1)
+                rows = _rows(book, title, name)
                 with suppress(NoScansError):
                     header, below = find_header(name, rows, options)
                     gatherer = Gatherer(name, header)
@@ -40,6 +40,27 @@ def read_workbook(file: IO[bytes], source: str, options: ReadOptions) -> list[Ta
     except CalamineError as error:
         raise UserError(f"{source} is not a readable workbook ({error}): save it again, as xlsx or CSV.") from error
     return tables
+
+
+def _rows(book: Any, title: str, source: str) -> Iterator[Row]:
+    """A cell that is merged over several rows belongs to each of them."""
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # in ods
+        sheet, merged = book.get_sheet_by_name(title, load_merged_cells=False), []
+    limits.check_table(source, sheet.height, sheet.width)
+    continued, above = defaultdict(list), [""] * sheet.width
+    for (top, left), (bottom, _) in merged if sheet.start else ():
+        for row in range(top + 1, min(bottom, sheet.end[0]) + 1) if 0 <= left - sheet.start[1] < sheet.width else ():
+            continued[row].append(left - sheet.start[1])
+    for row, values in enumerate(sheet.iter_rows()):
+        cells = list(map(_text, values))
+        for column in continued.get(row, ()):
+            cells[column] = above[column]
+        yield row + 1, (above := cells)
 
 
 def _text(value: object) -> str:

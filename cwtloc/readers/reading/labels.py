@@ -9,6 +9,7 @@ import pandas as pd
 from cwtloc.readers import times
 from cwtloc.readers.plan import Plan
 from cwtloc.readers.table import BLANKS, Column
+from cwtloc.survey.identifiers import canonical_identifier
 from cwtloc.survey.survey import TYPED_TIME
 from cwtloc.survey.units import DEGREES, metres_in
 
@@ -27,6 +28,8 @@ def read_labels(roles: dict[str, Column], plan: Plan, rows: Rows, with_typed_tim
         for role in ("room", "point", "device", "visit", "floor", "building")
         if role in roles
     }
+    if "receiver" in roles and "device" in roles:  # receivers may spell one MAC differently
+        labels["device"] = labels["device"].map(canonical_identifier, na_action="ignore")
     if "room" in roles and roles["room"].name.lower() == "spaceid":
         labels["room"] = labels["room"].where(labels["room"] != "0")  # UJIIndoorLoc's "no room"
     if time := times.time_column(roles):

@@ -134,9 +134,16 @@ def _senders(
     if receivers:
         is_ap = heard and (has_ssids or by.get(heard[0]) == "option" or names.names_only_aps(heard[0].name))
         is_phone = is_ap or (heard and len(receivers[0].texts) == 1 < len(heard[0].texts))
-        if by.get(receivers[0]) == "option" or not is_phone:
+        if by.get(receivers[0]) in ("option", "format") or not is_phone:
             return {"receiver": receivers, "device": heard[:1]}
         return {"bssid": heard, "device": receivers[:1]}
+    if len(heard[0].texts) == 1 and by.get(heard[0]) not in ("option", "format"):
+        for other in table.columns:
+            if other.changes_often and 1 < len(other.texts) <= len(table) / 4 and not other.is_numeric:
+                raise UserError(
+                    f"{table.source} hears one address only: use {column_option(other.name, 'receiver')} if that names "
+                    f"fixed receivers which hear it, or {column_option(heard[0].name, 'bssid')} if it is an AP."
+                )
     if heard[0] in by or len(heard) == 1 or not heard[0].holds_macs:
         return {"bssid": heard}
     first, second, *_ = sorted(heard, key=lambda column: -len(column.runs))

@@ -17,7 +17,7 @@ TYPO_BELOW_DBM = -256  # such as -510 for -51; a file, unlike a live scan, can b
 DEEP_FILLERS = (-500, -999, -1000, -9999, -32768, -99999)
 MOST_MARKERS = 2  # more distinct positive values than this are measurements, not spellings of unheard
 NOT_DBM = (
-    "looks like percent, or dBm without its minus sign: use --strengths unsigned if 67 means −67 dBm, "
+    "looks like percent, or dBm without its minus sign: use --strengths unsigned if it is the latter, "
     "--strengths percent for Windows' percent, or --strengths nmcli for Linux's"
 )
 

@@ -47,7 +47,7 @@ def hints(table: Table, plan: Plan, options: ReadOptions) -> Iterator[str]:
         yield f"{source}: percent is converted as Windows does it; --strengths nmcli is for Linux's."
     if plan.scans in ("pause", "window") and not options.window:
         other = "; --window SECONDS changes that" * (plan.scans == "window")
-        yield f"{source} numbers no scans, so a scan is {SCAN_RULES[plan.scans].format(plan.window_s)}{other}."
+        yield f"{source} has no scan numbers, so a scan is {SCAN_RULES[plan.scans].format(plan.window_s)}{other}."
     if options.has_model:
         return
     unused = [

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from cwtloc.errors import UserError
 from cwtloc.readers import names
 from cwtloc.readers.options import ReadOptions
 from cwtloc.readers.rows import NoScansError
 from cwtloc.readers.sniffing.signals import looks_like_signal
 from cwtloc.readers.sniffing.stacking import stacked
-from cwtloc.readers.table import Column, Table
+from cwtloc.readers.table import Column, Table, as_number
 from cwtloc.text import counted
 
 FOOTER_ROWS = 5  # for the total, mean, least, most and spread
@@ -21,7 +22,7 @@ _TOTAL = re.compile(r"(?i)((grand )?total|sum|mean|average|avg|median|count|min(
 
 def tidied(table: Table, options: ReadOptions) -> Table:
     if table.entries is None:
-        table = stacked(without_spare_rows(table), options)
+        table = stacked(_with_beacon_names(without_spare_rows(table), options), options)
     if not len(table) or not table.columns:
         raise NoScansError(f"{table.source} has a header but no scans: add a row for each scan.")
     return _without_other_radios(table, options)
@@ -30,11 +31,34 @@ def tidied(table: Table, options: ReadOptions) -> Table:
 def without_spare_rows(table: Table) -> Table:
     """Without repeats of the header, empty rows and totals."""
     table = _without(table, _rows_where(table, lambda column: column.texts == column.name), "repeat of the header")
+    _require_one_header(table)
     blank = _rows_where(table, lambda column: column.where(_EMPTY.__contains__))
     # With nothing but APs in the table, an empty row is a scan that heard none.
     if blank.any() and not all(map(_is_access_point, table.columns)):
         table = table.take(~blank)
     return _without(table, _totals(table), "row of totals")
+
+
+def _require_one_header(table: Table) -> None:
+    """Below the header of a second table, its readings would go to the first's APs."""
+    header = {column.name for column in table.columns if np.isinf(as_number(column.name))}
+    again = [each.where(header.__contains__)[each.codes] for each in table.columns if not header.isdisjoint(each.texts)]
+    if again[1:] and (rows := np.sum(again, axis=0) > max(1, len(header) / 2)).any():
+        raise UserError(
+            f"{table.source}, row {table.row_numbers[rows][0]} is another header, with other columns: "
+            "save each table as a file of its own, and name them all."
+        )
+
+
+def _with_beacon_names(table: Table, options: ReadOptions) -> Table:
+    """An iBeacon is known by its major and minor numbers together."""
+    found = {column.name.lower(): column for column in table.columns}
+    if not found.keys() >= {"major", "minor"} or any(map(options.role_of, ("major", "minor", "uuid"))):
+        return table
+    joined = Column.of("iBeacon", found["major"].cells() + ":" + found["minor"].cells())
+    return replace(
+        table, columns=[joined, *(each for name, each in found.items() if name not in ("major", "minor", "uuid"))]
+    )
 
 
 def _is_access_point(column: Column) -> bool:
