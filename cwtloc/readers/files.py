@@ -86,10 +86,10 @@ def _read_folder(folder: Path, options: ReadOptions) -> list[SurveyFile]:
         found += [Path(parent, name).relative_to(folder) for name in names]
     found = list(filter(_is_of_interest, found))
     # Beside other files, a zip is likely to hold the same ones again.
-    names = [name for name in found if _has_survey_suffix(name)] or [
+    wanted = [name for name in found if _has_survey_suffix(name)] or [
         name for name in found if name.suffix.lower() == ".zip"
     ]
-    return _read_all(folder, names, found, lambda name: _read_file(folder / name, options))
+    return _read_all(folder, wanted, found, lambda name: _read_file(folder / name, options))
 
 
 def _read_all(
