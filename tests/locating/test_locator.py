@@ -115,7 +115,7 @@ def test_inspect_names_what_is_wrong_with_a_survey(cwtloc):
     table.to_csv("survey.csv", index=False)
     output = cwtloc("inspect", "survey.csv").out
     for line in (
-        "Unheard is       100",
+        "Unheard is       empty or left out, 100",
         "Ignored columns  user",
         "3 scans the same as an earlier one, 3 under another label",
         "R1 ~ twin",

@@ -72,9 +72,9 @@ def test_files_agree(tmp_path, case, write):
 
 
 def test_the_server_agrees(server):
-    for given, _ in CASES.values():
-        find3 = {"f": "cases", "d": "d", "l": "hall", "t": 1.7e9 + 0.5, "s": {"wifi": given}}
-        own = {"family": "cases", "device": "d", "room": "hall", "time": 1.7e9 + 0.5, "wifi": given}
+    for case, (given, _) in CASES.items():
+        find3 = {"f": "cases", "d": f"find3 {case}", "l": "hall", "t": 1.7e9 + 0.5, "s": {"wifi": given}}
+        own = {"family": "cases", "device": case, "room": "hall", "time": 1.7e9 + 0.5, "wifi": given}
         for path, body in (("/data", find3), ("/api/learn", own)):
             reply = server.http.post(path, content=json.dumps(body), headers={"content-type": "application/json"})
             assert reply.json()["success"]
