@@ -16,7 +16,7 @@ KEEP_MEMORY := MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=10000000
 SWEEP = $(KEEP_MEMORY) $(BIN)/cwtloc train -m hydra/launcher=joblib hydra.launcher.n_jobs=$(WORKERS) $(if $(QUICK),seed=0)
 PAPER_DATA = $(or $(DATA),simulated $(if $(QUICK),,uci$(COMMA)library_small))
 
-.PHONY: install demo test lint paper leaderboard tuning tuned uji-cnn hard-cases evaluate report accuracy ablation benchmark live
+.PHONY: install demo test lint lint-page paper leaderboard tuning tuned uji-cnn hard-cases evaluate report accuracy ablation benchmark live
 .PHONY: tracking upkeep density months matcher matcher-left-out matcher-scales $(STUDIES)
 
 install: $(READY)
@@ -40,6 +40,12 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The server's page. It needs Node; ARGS=--write mends what it can.
+lint-page:
+	npm install --prefix .ci/page --no-audit --no-fund --no-package-lock --silent
+	.ci/page/node_modules/.bin/biome check --config-path .ci/page --error-on-warnings $(ARGS) cwtloc/server/web/static
+	.ci/page/node_modules/.bin/tsc --project .ci/page
 
 # A failed job fails the target, but only after the other surveys and the report are done.
 paper: $(READY)

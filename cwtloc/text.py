@@ -18,6 +18,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def quoted(name: str) -> str:
+    """A user's name for something, as it was typed."""
+    return f"“{name}”"
+
+
 def printable(text: str) -> str:
     """Without control characters, by which a stranger's SSID could command a terminal."""
     return "".join(sign if sign.isprintable() else "?" for sign in text)

@@ -1,6 +1,7 @@
 """A real server process on loopback, for tests."""
 
 import sqlite3
+import subprocess
 import time
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -89,7 +90,8 @@ def query(folder, statement, file="cwtloc.sqlite"):
 
 
 def holds(folder, text):
-    return any(text.encode() in path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    """By another process, since closing a database's file in the server's own would drop its locks."""
+    return subprocess.run(["grep", "-rqsF", "--", text, folder], check=False).returncode == 0
 
 
 def wait_for(condition, seconds=120):

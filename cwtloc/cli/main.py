@@ -143,7 +143,9 @@ def build_parser() -> argparse.ArgumentParser:
     address.add_argument("--new", choices=("owner", "scanner", "viewer"), help="replace one; a running server follows")
     backup = command("backup", "copy a server's folder, even while it runs")
     backup.add_argument("target", type=Path, metavar="TARGET", help="a new folder")
-    for each in (serve, address, backup):
+    restore = command("restore", "put a backup in place of a stopped server's data")
+    restore.add_argument("backup", type=Path, metavar="BACKUP", help="a folder that `cwtloc backup` made")
+    for each in (serve, address, backup, restore):
         each.add_argument("--dir", type=Path, help="where scans and models are kept (default: your data folder)")
     serve.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets phones reach it (default: %(default)s)")
     serve.add_argument("--port", type=_between(int, 0, 65_535), default=8003, help="default: %(default)s")

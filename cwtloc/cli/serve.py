@@ -8,7 +8,6 @@ import socket
 import sqlite3
 import sys
 
-import filelock
 import uvicorn
 
 from cwtloc.cli.server_folder import server_folder
@@ -18,10 +17,10 @@ from cwtloc.server.inputs.intake import clean_name
 from cwtloc.server.live.state import Live
 from cwtloc.server.settings import Refusal, Settings
 from cwtloc.server.storage.addresses import Addresses, renew
-from cwtloc.server.storage.folder import Storage
+from cwtloc.server.storage.folder import Storage, locked
 from cwtloc.server.web import listening
 from cwtloc.server.web.app import create_app
-from cwtloc.server.web.connections import PATIENCE_S, Connection, raise_file_limit
+from cwtloc.server.web.connections import PATIENCE_S
 from cwtloc.text import tell
 
 MAX_SOCKET_MESSAGE_BYTES = 4096  # subscribers have nothing to say
@@ -35,13 +34,10 @@ def run(options: argparse.Namespace) -> None:
     if options.model and not options.family:
         raise UserError("--model needs to know whose it is: add --family NAME, as your scanners send it.")
     os.umask(0o077)  # people's whereabouts are for the owner's eyes only
-    folder.mkdir(parents=True, exist_ok=True)
     logging.basicConfig(format="%(message)s")
     try:
-        with filelock.FileLock(folder / "lock", blocking=False):
+        with locked(folder):
             _serve(settings, options)
-    except filelock.Timeout as error:
-        raise UserError(f"Another server is using {folder}: stop it, or give another --dir.") from error
     except Refusal as error:
         raise UserError(str(error)) from error
     except sqlite3.Error as error:
@@ -60,12 +56,11 @@ def _serve(settings: Settings, options: argparse.Namespace) -> None:
         renew(settings.folder, "owner")
     addresses = Addresses(settings.folder)
     addresses.origin = listening.origin(listener)
-    app = create_app(Live(settings, storage), addresses)
-    Connection.most_waiting = raise_file_limit()
+    live = Live(settings, storage)
+    app = create_app(live, addresses, listener.getsockname()[1])
     # Warnings only: uvicorn's ordinary lines hold each request's path, and so the secret.
     config = uvicorn.Config(
         app,
-        http=Connection,
         log_level="warning",
         access_log=False,
         server_header=False,

@@ -1,4 +1,4 @@
-"""What `serve`, `address` and `backup` share."""
+"""What the server's commands share."""
 
 import argparse
 from pathlib import Path

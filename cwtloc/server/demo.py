@@ -69,7 +69,7 @@ def upload_plan(address: str, site: Site) -> None:
     content = io.BytesIO()
     image.save(content, "PNG")
     call(f"{address}/app/plan?family={FAMILY}&width_m={width}", content.getvalue(), "PUT")
-    call(f"{address}/app/line-up-plan", {"matches": [[left, bottom, 0, 0], [left + 1, bottom, 1, 0]]})
+    call(f"{address}/app/line-up-plan", {"points": [[left, bottom, 0, 0], [left + 1, bottom, 1, 0]]})
 
 
 def upload_survey(address: str, site: Site) -> None:

@@ -22,15 +22,15 @@ from cwtloc.datasets import simulated
 from cwtloc.server.demo import FAMILY, heard, running_server
 from cwtloc.server.inputs.importing import import_model
 from cwtloc.server.live import forgetting
-from cwtloc.server.live.state import Live
+from cwtloc.server.live.state import Live, Sending
 from cwtloc.server.settings import Settings
 from cwtloc.server.storage.addresses import ROLES, Addresses, Role
 from cwtloc.server.storage.folder import Storage
-from cwtloc.server.surveying.learning.versions import Versions
+from cwtloc.server.surveying.learning.choosing import open_models
 from cwtloc.survey.scan import Scan
 from experiments.benchmarks.measuring import Result, run_cwtloc
 
-DEVICES, SCANS_PER_SECOND, SHORT_S = 200, 1000, 10
+DEVICES, SCANS_PER_SECOND, SHORT_S = 200, 2000, 10
 LABELLED_SCANS = 50_000
 WEEK_S, INTERVAL_S = 7 * 86_400, 5
 Labelled = tuple[dict[str, float], dict[str, Any]]
@@ -133,13 +133,13 @@ def _a_week(folder: Path, model: Path, scans: list[Labelled]) -> Result:
         return sum(path.stat().st_size for path in folder.glob("*.sqlite*"))
 
     async def week() -> None:
-        Versions(live := Live(Settings(folder), storage))
+        open_models(live := Live(Settings(folder), storage))
         for part in np.arange(0, WEEK_S - 600, INTERVAL_S).reshape(-1, 600 // INTERVAL_S).tolist():
             sent = (
                 Scan(FAMILY, "phone", start_s + at, {"wifi": scans[at // INTERVAL_S % len(scans)][0]}) for at in part
             )
-            await asyncio.gather(*(live.receive(scan, False) for scan in sent))
-            await forgetting.expire(live)
+            await asyncio.gather(*(live.receive(scan, Sending(False)) for scan in sent))
+            await forgetting.expire(live, time.time())
 
     with closing(storage):
         import_model(storage, FAMILY, model)

@@ -8,6 +8,7 @@ import re
 import socket
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 from dataclasses import replace
 from urllib.parse import urlsplit
@@ -40,7 +41,7 @@ def every_route(folder):
     found, storage = set(), Storage(folder)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(app.FastAPI, "include_router", lambda _, router: found.update(map(id_of, router.routes)))
-        create_app(Live(settings.Settings(folder), storage), Addresses(folder))
+        create_app(Live(settings.Settings(folder), storage), Addresses(folder), 0)
     storage.close()
     return found - {None}
 
@@ -53,15 +54,14 @@ def test_each_address_reaches_only_its_own_routes(server, tmp_path):
     routes, anyone = every_route(tmp_path), {"/", "/view/x", "/ping", "/now", "/ws"}
     sending = {"/data", "/learn", "/track", "/classify", "/passive", "/api/learn", "/api/locate"}
     reading = {"/api/location", *(f"/api/v1/{name}/x" for name in ("locations", "by_location", "devices"))}
-    reading |= {"/api/v1/location/x/x", "/api/v1/location_basic/x/x"}
+    reading |= {"/api/v1/location/x/x", "/api/v1/location_basic/x/x", "/app/live", "/app/site", "/app/picture"}
     assert len(routes) > 40
     for role, own in (("scanner", sending), ("viewer", reading)):
         address = server.at(role).address
         assert {
             path for how, path in routes if server.http.request(how, address + path).status_code != 403
         } == anyone | own
-        assert f"This is a {role}'s address" in server.http.get(f"{address}/").text
-        assert server.http.get(f"{address}/static/main.js").status_code == 403
+    assert "This is a scanner's address" in server.http.get(f"{server.at('scanner').address}/").text
 
 
 def test_a_scanner_learns_nothing_of_anyones_past(server, rooms):
@@ -87,6 +87,7 @@ def test_a_viewer_gets_answers_without_scans(server, rooms):
             json.loads(frames.recv(10)),
             viewer.get("/api/v1/location/home/bob"),
             viewer.get("/api/v1/locations/home"),
+            viewer.get("/app/live", family="home"),
         ]
     assert all("R1" in text and next(iter(scan)) not in text for text in map(json.dumps, replies))
 
@@ -160,13 +161,14 @@ def test_silent_connections_are_closed_and_crowd_out_no_scan(tmp_path):
         head = f"POST {url.path}/data HTTP/1.1\r\nHost: x\r\n"
         with ExitStack() as stack, server.socket() as frames:
             held = []
-            for number, text in enumerate(["", head, f"{head}Content-Length: 99\r\n\r\n{{"] * 70):
+            for number, text in enumerate(["", head, f"{head}Content-Length: 99\r\n\r\n{{"] * 60):
                 held.append(stack.enter_context(socket.create_connection((url.hostname, url.port), timeout=30)))
                 held[-1].sendall(text.encode())
                 if number % 30 == 0:
+                    time.sleep(1.1)  # they are counted once a second, and this server has very few files
                     with httpx.Client(trust_env=False) as http:
                         assert replace(server, http=http).send(SCAN)["success"]
-            assert [connection.recv(100) for connection in held[-3:]] == [b""] * 3
+            assert [connection.recv(12) for connection in held[-3:]] == [b"", b"", b"HTTP/1.1 408"]
             server.send(SCAN, t=77)
             wait_for(lambda: json.loads(frames.recv(10))["time"] == 77)
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -96,7 +97,7 @@ def test_a_newcomer_with_a_throttled_phone_is_guided_to_a_first_answer(browser, 
         server.trained()
         scanner.send(flat.scan("kitchen"))  # all the others may have come before there was a model
         press(page, "See it live")
-        expect(page.locator(".who strong")).to_have_text("kitchen")
+        expect(page.locator(".room h2")).to_have_text("kitchen")
         sees(page, "Today, since", "live-rooms")
         press(page, "Check")
         press(page, "den")
@@ -170,9 +171,14 @@ def test_a_plan_is_added_walked_rescaled_replaced_and_lined_up(browser, shared):
         before = positions()
         press(page, "Replace…")
         choose_picture(page, picture(margin=250))
-        press(page, "Next")
-        confirm(page, "Its scale and its recorded points stay", "Replace")
-        sees(page, "line up the picture", "replaced")
+        press(page, "Replace")
+        sees(page, "This picture is not lined up")
+        press(page, "Live")
+        page.reload()
+        sees(page, "not shown until it is lined up")
+        expect(page.locator(".plan image")).to_have_count(0)
+        press(page, "Line it up")
+        sees(page, "This picture is not lined up", "replaced")
         press(page, "Line up")
         for at in (before[0], before[-1]):
             tap(page, at.real + 1j * at.imag * 4 / 3)  # where its dot lies on the wider picture
@@ -230,6 +236,59 @@ def test_every_tab_fits_and_shows_names_as_text(browser, house, screen, scheme):
         assert page.locator("img[src=x]").count() == 0
 
 
+def test_a_viewer_finds_devices_by_room_and_can_change_nothing(browser, house):
+    flat = Flat()
+    house.send(flat.scan(ROOMS["kitchen"]), device="keys")
+    house.post("/api/locate", device="wallet", wifi=flat.scan(ROOMS["den"]), time=1000 * (time.time() - 7200))
+    with opened(browser, house.at("viewer"), "family=house&tab=setup", **PHONE) as page:
+        sees(page, "Last in den, floor 1, 2 h ago", "viewer")
+        expect(page.locator("nav")).to_have_count(0)
+        page.get_by_label("Find a device").fill("Key")
+        expect(page.locator(".room h2")).to_have_text(["kitchen, floor 1"])
+        page.get_by_label("Find a device").fill("den")
+        expect(page.locator(".who strong")).to_have_text(["wallet"])
+    for device in ("keys", "wallet"):
+        house.post("/app/erase", device=device)
+
+
+def test_a_walk_outlasts_a_dropped_link_asks_about_its_span_and_is_pinned(browser, server):
+    flat = Flat()
+    server.send(flat.scan("den"))
+    server.add_plan()
+    with opened(browser, server, f"family={server.family}&tab=record&room=den", **PHONE) as page:
+        expect(page.locator(".plan > svg")).to_be_in_viewport(ratio=1)
+        tap(page, 1 + 1j)
+        press(page, "Start walking")
+        sees(page, "0 fresh scans placed")
+        server.send(flat.scan(2 + 1j))
+        page.route("**/app/tap?", lambda route: route.abort(), times=3)
+        tap(page, 4 + 1j)
+        sees(page, "1 fresh scan placed")
+        press(page, "Next room…")
+        page.get_by_label("The room that you enter").fill("hall")
+        press(page, "Go on")
+        sees(page, "Recording hall")
+        server.send(flat.scan(9 + 1j))
+        tap(page, 14 + 1j)
+        sees(page, "1 fresh scan placed")
+        press(page, "Finish")
+        sees(page, "Was all of that walk in hall?It spans 10 m", "long-walk")
+        press(page, "No, discard it")
+        wait_for(lambda: [(scan["l"], round(scan["place"]["y"])) for scan in server.scans()] == [("den", 1)])
+        press(page, "Set up")
+        press(page, "Pin to the map")
+        for at in (1 + 1j, 14 + 1j):
+            tap(page, at)
+        page.get_by_label("Point 1").fill("50.0, 10.0")
+        page.get_by_label("Point 2").fill("10.0, 50.00018")
+        press(page, "Next")
+        sees(page, "Check their latitudes and longitudes", "pin")
+        page.get_by_label("Point 2").fill("(50.0 10.00018)")
+        press(page, "Next")
+        confirm(page, "Pin the plan of", "Pin")
+        sees(page, "Take off the map")
+
+
 def test_live_follows_a_device_upstairs_and_record_follows_nobody(browser, house):
     flat = Flat()
     house.send(flat.scan(ROOMS["hall"]), device="ann")
@@ -280,7 +339,7 @@ def test_the_plan_pinches_pans_and_takes_the_keyboard(browser, house):
             page.keyboard.press(key)
         expect(page.get_by_role("button", name="Start recording")).to_be_focused()
         page.keyboard.press("Enter")
-        sees(page, "That spot lies among the recorded points of")
+        sees(page, "That is 6 m from the recorded points of den")
         page.keyboard.press("Tab")
         page.keyboard.press("Enter")
         sees(page, "Recording den, floor 1 with tablet")
@@ -305,7 +364,7 @@ def test_on_a_slow_link_no_row_of_the_last_family_stays(browser, shared):
         press(page, "Rename loft")
         page.get_by_label("New name").fill("hall")
         press(page, "Next")
-        confirm(page, "Merge the room 'loft' into 'hall'. It touches 3 scans.", "Rename")
+        confirm(page, "Merge the room “loft” into “hall”. It touches 3 scans.", "Rename")
         sees(page, "It touched 3 scans", "undo")
         page.locator(".toast").get_by_role("button", name="Undo").click()
         sees(page, "Undone")
@@ -315,22 +374,27 @@ def test_on_a_slow_link_no_row_of_the_last_family_stays(browser, shared):
     ]
 
 
-def test_a_model_that_waits_is_offered_and_a_history_erased(browser, shared):
+def test_a_held_recording_is_moved_and_a_history_erased(browser, shared):
     flat, server = Flat(), replace(shared, family="held")
     server.teach(flat, "den", "study")
     server.trained()
     server.at("scanner").teach(flat, "den", each=150, label="study", device="guest")
     server.trained()
-    with opened(browser, server, "family=held", **PHONE) as page:
+    with opened(browser, server, "family=held&follow=guest", **PHONE) as page:
         press(page, "Review it")
-        sees(page, "in doubt more often in den", "waiting")
-        press(page, "Keep the current model")
-        sees(page, "The current model stays")
+        sees(page, "guest sent 150 scans as study that sound like den", "held")
+        press(page, "Move to den")
+        sees(page, "170 scans")
         press(page, "Set up")
         press(page, "Erase the history of guest")
         sees(page, "This cannot be undone", "erase")
         press(page, "Erase")
         sees(page, "erased, from the disk too")
+        page.wait_for_url(lambda url: "guest" not in url)
+        press(page, "Download…")
+        with page.expect_download() as download:
+            press(page, "Download")
+        assert download.value.path().read_text().startswith("time,device,room")
     assert server.survey()["people"] == ["phone"]
 
 
@@ -374,7 +438,7 @@ def test_floors_are_named_late_and_slips_are_mended(browser, server):
         press(page, "Rename hall, floor ground")
         page.get_by_label("Floor", exact=True).last.fill("Upstair")
         press(page, "Next")
-        confirm(page, "Put the room 'hall' on floor upstair.", "Rename")
+        confirm(page, "Put the room “hall” on floor upstair.", "Rename")
         wait_for(lambda: floors()["hall"] == "upstair")
         press(page, "Set up")
         sees(page, "Giving one the name of another merges them", "floors")

@@ -1,5 +1,7 @@
 import json
 import socket
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -56,7 +58,7 @@ def test_android(server, scan):
     shares = [guess["probability"] for guess in frame["guesses"]]
     assert shares == sorted(shares, reverse=True)
     with server.socket("family=home&device=pixel") as frames:
-        assert json.loads(frames.recv(10)) == frame
+        assert json.loads(frames.recv(10)) | {"event": frame["event"]} == frame
     assert "<title>cwtloc" in server.http.get("/view/location/home/pixel").text
     secret = urlsplit(server.address).path
     assert secret == secret.lower()
@@ -175,7 +177,30 @@ def test_the_json_api(server, scan, locator):
     assert server.get("/api/v1/data/api")["data"][0]["place"] == {"x": 1.5, "y": 2, "floor": "-1"}
     assert "both x and y" in server.post("/api/learn", device="a", wifi=scan, x=1)["message"]
     assert "gps" in server.post("/api/learn", device="a", wifi=scan, room="r", gps={})["message"]
-    assert {"/api/learn", "/api/locate", "/data"} <= server.get("/openapi.json")["paths"].keys()
+
+
+def test_a_client_generated_from_the_description_works(server, scan, tmp_path, monkeypatch):
+    text = server.http.get("/openapi.json").text
+    assert urlsplit(server.address).path[1:] not in text
+    (tmp_path / "openapi.json").write_text(text)
+    (tmp_path / "config.json").write_text('{"post_hooks": []}')
+    options = "--path", "openapi.json", "--config", "config.json", "--meta", "none", "--fail-on-warning"
+    subprocess.run([sys.executable, "-m", "openapi_python_client", "generate", *options], cwd=tmp_path, check=True)
+    monkeypatch.syspath_prepend(tmp_path)
+    from cwtloc_client import Client, models
+    from cwtloc_client.api.cwtloc import history_csv, locate, location
+    from cwtloc_client.api.find3 import location_basic, send_scan
+
+    with Client(server.address, httpx_args={"trust_env": False}) as client:
+        body = models.ScanToLocate.from_dict({"family": "home", "device": "generated", "wifi": scan})
+        assert locate.sync(client=client, body=body).room == "R1"
+        body = models.Find3Scan.from_dict({"f": "home", "d": "generated", "s": {"wifi": scan}})
+        assert send_scan.sync(client=client, body=body).success
+        assert location.sync(client=client, family="home", device="generated").last_room.room == "R1"
+        assert location.sync(client=client, family="home", device="nobody").success is False
+        assert location_basic.sync("home", "generated", client=client).data.loc == "R1"
+        assert location_basic.sync("home", "nobody", client=client).success is False
+        assert ",generated,R1," in history_csv.sync(client=client, family="home")
 
 
 GOOD = {"f": "home", "d": "d", "s": {"wifi": {"a": -50}}}

@@ -87,6 +87,30 @@ def test_a_backup_under_load_is_private_and_serves(tmp_path, rooms, cwtloc, refu
         )
 
 
+def test_restoring_over_a_crashed_server_keeps_its_addresses_and_sets_its_data_aside(tmp_path, cwtloc, refused):
+    folder, copy, flat = tmp_path / "server", tmp_path / "monday", Flat()
+    with serving(folder) as server:
+        server.teach(flat, "den", "hall", each=5)
+        server.trained()
+        cwtloc("backup", "--dir", folder, copy)
+        saved = server.scans()
+        server.teach(flat, "loft", each=5)
+        assert "Another server" in refused("restore", copy, "--dir", folder)
+        server.process.kill()
+    cwtloc("address", "--dir", folder, "--new", "owner")
+    secret = (folder / "secret").read_text()
+    assert "not a backup" in refused("restore", tmp_path, "--dir", folder)
+    shutil.copytree(copy, broken := tmp_path / "broken", ignore=shutil.ignore_patterns("*.onnx"))
+    assert "lacks its model" in refused("restore", broken, "--dir", folder)
+    assert "replaced-" in cwtloc("restore", copy, "--dir", folder).out
+    cwtloc("restore", copy, "--dir", tmp_path / "new")
+    for each in (folder, tmp_path / "new"):
+        with serving(each) as server:
+            assert (server.scans(), server.room(flat.scan("den"))) == (saved, "den")
+    assert (folder / "secret").read_text() == secret
+    assert query(next(folder.glob("replaced-*")), "SELECT count(*) FROM scans") == [(15,)]
+
+
 def track(server, rooms, device, count=150):
     for number, scan in zip(range(count), itertools.cycle(scans_in(rooms, "R1")), strict=False):
         assert server.send(scan | {f"{device}s-hotspot": -40 - number % 50}, device=device)["success"]
@@ -118,7 +142,7 @@ def test_erasing_leaves_no_trace_while_the_page_polls(tmp_path, rooms):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process's file size")
-def test_a_full_disk_stops_storing_but_not_locating_or_erasing(tmp_path, rooms):
+def test_a_full_disk_stops_storing_and_erasing_but_not_locating(tmp_path, rooms):
     scan = scans_in(rooms, "R5")[0]
     with serving(tmp_path, *WITH_MODEL) as server:
         assert server.send(SCAN, l="before")["success"]
@@ -131,9 +155,9 @@ def test_a_full_disk_stops_storing_but_not_locating_or_erasing(tmp_path, rooms):
         assert (reply["room"], "disk" in reply["message"]) == ("R5", True)
         assert server.get("/api/v1/location_basic/home/new")["data"]["loc"] == "R5"
         assert "free space" in server.live()["problems"][0]
-        assert server.post("/app/erase", device="zelda")["success"]
-        assert (holds(tmp_path, "zelda"), len(answer_times(server, "other"))) == (False, 20)
+        assert "free space" in server.post("/app/erase", device="zelda")["message"]
         server.process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        assert server.post("/app/erase", device="zelda")["success"]
         assert server.send(SCAN, l="after")["success"]
         assert [scan["l"] for scan in server.scans()] == ["before", "after"]
         assert (len(answer_times(server, "other")), holds(tmp_path, "zelda")) == (20, False)
@@ -243,7 +267,7 @@ def test_a_folder_of_version_1_opens_whole(tmp_path, rooms):
         ]
         assert query(tmp_path, "SELECT sensors FROM samples", "history.sqlite") == [(old[3][2],)]
         (plan,), (model,) = survey["plans"], [model for model in survey["models"] if model["serving"]]
-        assert (plan["width_m"], plan["left_m"], model["cause"]) == (width_m, left_m, "brought")
+        assert (plan["width_m"], plan["left_m"], model["imported"]) == (width_m, left_m, True)
         assert server.http.get(f"/app/picture?number={plan['picture']}").content == image
         assert (len(survey["checks"]), survey["excluded"], survey["people"]) == (1, ["hotspot"], ["phone"])
         assert server.room(scans_in(rooms, "R5")[0]) == "R5"
@@ -252,10 +276,7 @@ def test_a_folder_of_version_1_opens_whole(tmp_path, rooms):
 
 
 def test_a_folder_of_version_2_opens_whole_and_a_newer_one_is_refused(tmp_path, refused):
-    shutil.copytree(FIXTURES / "server-v2", tmp_path, dirs_exist_ok=True)
-    (tmp_path / "models").mkdir()
-    shutil.copyfile(MODEL, tmp_path / "models" / query(tmp_path, "SELECT file FROM models")[0][0])
-    with serving(tmp_path, "--history-days", "1e5") as server:
+    with opened_fixture("server-v2", tmp_path) as server:
         survey = server.survey()
         assert ([scan["l"] for scan in server.scans()], len(answer_times(server, "phone"))) == (["r1"] * 2, 5)
         assert [len(survey[name]) for name in ("plans", "checks", "excluded", "models", "edits")] == [1, 1, 1, 1, 3]
@@ -263,6 +284,32 @@ def test_a_folder_of_version_2_opens_whole_and_a_newer_one_is_refused(tmp_path, 
         assert len(server.scans()) == 3
     query(tmp_path, "PRAGMA user_version = 99")
     assert "newer cwtloc" in refused("serve", "--dir", tmp_path, "--port", "0")
+
+
+def opened_fixture(name, folder):
+    """The fixtures leave out their models' files."""
+    shutil.copytree(FIXTURES / name, folder, dirs_exist_ok=True)
+    (folder / "models").mkdir()
+    for (file,) in query(folder, "SELECT file FROM models"):
+        shutil.copyfile(MODEL, folder / "models" / file)
+    return serving(folder, "--history-days", "1e5")
+
+
+@pytest.mark.parametrize("name", ["server-v2-edited", "server-v3"])
+def test_held_scans_edits_and_models_open_whole(tmp_path, name):
+    """`undone.json` has the scans' labels as that version gave them, at first and after each undo."""
+    states = json.loads((FIXTURES / name / "undone.json").read_text())
+
+    def labels():
+        return [[scan["l"], *map(scan.get("place", {}).get, ("floor", "x"))] for scan in server.scans()]
+
+    with opened_fixture(name, tmp_path) as server:
+        survey = server.trained()
+        assert [(each["room"], each["scans"]) for each in survey["recordings"] if each["is_held"]] == [("study", 60)]
+        assert (labels(), len(survey["models"]) >= 2) == (states[0], True)
+        for edit, state in zip(survey["edits"], states[1:], strict=False):
+            assert server.post("/app/undo", edit=edit["id"])["success"]
+            assert labels() == state
 
 
 @pytest.mark.parametrize("file", ["cwtloc.sqlite", "history.sqlite"])

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from cwtloc.errors import UserError
 from cwtloc.locating.inference.locator import Locator
 from cwtloc.readers.files import open_file
 from cwtloc.readers.formats.decoding import as_text
@@ -21,7 +20,7 @@ from cwtloc.server.settings import Refusal
 from cwtloc.server.storage import families, history, models, scans
 from cwtloc.server.storage.folder import Storage
 from cwtloc.server.storage.rows import compact, new_device_id
-from cwtloc.server.surveying.learning.model_files import save, summary
+from cwtloc.server.surveying.learning import model_files
 from cwtloc.server.surveying.terms import Terms
 from cwtloc.survey.scan import Scan
 from cwtloc.text import counted
@@ -34,37 +33,26 @@ def import_model(storage: Storage, family: str, path: Path) -> str:
 
     def install(connection: sqlite3.Connection) -> str:
         stored, kept = families.get(connection, family), models.of_family(connection, family)
-        is_sound = any(each.id == stored.serving and _content(storage.models / each.file) for each in kept)
-        model = next((each for each in kept if _is_copy(storage, each, digest)), None)
-        if model is None:
-            # Saving also mends a damaged copy, since a file is named by its content.
-            file = save(storage.models, locator)
-            new = models.ModelRow(0, family, file, time.time(), models.BROUGHT, summary=summary(locator))
-            model = next((each for each in kept if each.file == file), None) or models.add(connection, new)
-        if stored.brought_model == digest and is_sound:
+        was_sound = stored.serving in kept and model_files.load(storage.models / kept[stored.serving or 0].file)
+        copies = (each for each in kept.values() if each.imported and _content(storage, each) == locator.content)
+        if not (model := next(copies, None)):
+            file = model_files.save(storage.models, locator)  # which mends a damaged copy, as the name is the same
+            new = models.ModelRow(0, family, file, time.time(), True, model_files.summary(locator))
+            model = next((each for each in kept.values() if each.file == file), None) or models.save(connection, new)
+        if stored.imported_digest == digest and was_sound:
             if stored.serving == model.id:
                 return f"The family {family!r} answers with {path}."
             return f"The family {family!r} keeps its later model. The page's Survey tab can restore {path}."
         terms = Terms.read(stored.terms).with_model(locator).model_dump_json()
-        values = {"brought_model": digest, "terms": terms, "trained_revision": stored.revision, "training_error": None}
-        families.update(connection, family, **values)
-        models.serve(connection, family, model)
+        families.update(connection, family, imported_digest=digest, terms=terms, trained_revision=stored.revision)
+        families.update(connection, family, chosen_model=model.id, pinned=False, own_model=None, training_error=None)
         return f"The family {family!r} starts from {path}."
 
     return storage.survey.write_now(install)
 
 
-def _content(path: Path) -> bytes | None:
-    """Of a sound model."""
-    try:
-        return Locator.load(path).content
-    except UserError:
-        return None
-
-
-def _is_copy(storage: Storage, model: models.ModelRow, digest: str) -> bool:
-    content = _content(storage.models / model.file) if model.cause == models.BROUGHT else None
-    return content is not None and hashlib.sha256(content).hexdigest() == digest
+def _content(storage: Storage, model: models.ModelRow) -> bytes | None:
+    return locator.content if (locator := model_files.load(storage.models / model.file)) else None
 
 
 def import_dump(storage: Storage, family: str | None, path: Path) -> str:
@@ -103,7 +91,7 @@ def _add(survey: sqlite3.Connection, storage: Storage, found: Iterator[Scan]) ->
     for scan in found:
         taken_ms, sensors, is_labelled = intake.time_ms(scan, 0), compact(scan.sensors), intake.is_labelled(scan)
         unmatched[key := scans.identity(scan.family, taken_ms, sensors)] -= is_labelled
-        if unmatched[key] >= 0 if is_labelled else not scans.is_new_history(survey, key):
+        if (is_labelled and unmatched[key] >= 0) or scans.is_forgotten(survey, key):
             present += 1
             continue
         if (scan.family, scan.device) not in ids:
@@ -113,6 +101,7 @@ def _add(survey: sqlite3.Connection, storage: Storage, found: Iterator[Scan]) ->
         if is_labelled:
             scans.add_sent(survey, scans.Labelled(scan, device, taken_ms, now), by_owner=True)
         else:
+            scans.forget(survey, key)  # history expires, and must not come back
             samples.append(history.Sample(scan.family, device, None, min(taken_ms, round(1000 * now)), now, sensors))
     storage.history.write_now(
         history.add_imported, [history.DeviceRow(number, *key) for key, number in ids.items()], samples

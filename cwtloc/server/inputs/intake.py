@@ -1,6 +1,7 @@
 """Names, labels and times as the server keeps them."""
 
 import unicodedata
+from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Any
 
@@ -9,6 +10,7 @@ from cwtloc.server.settings import MAX_NAME_LENGTH, MAX_READINGS, Refusal
 from cwtloc.survey.scan import Scan, by_identifier, epoch_seconds
 
 REAL_CLOCK_S = (1e9, 1e10)  # outside these years, `t` is an ESP's uptime or nonsense
+LEAST_MISSPELT = 4  # letters; shorter names all look alike
 
 
 def check_text(text: str, what: str) -> str:
@@ -25,6 +27,13 @@ def clean_name(name: str, what: str = "name") -> str:
     if not name.strip():
         raise Refusal(f"The {what} is missing.")
     return check_text(name.strip().lower(), what)
+
+
+def is_misspelling(name: str, known: str) -> bool:
+    """Whether a letter was dropped, added, swapped or mistyped. Names that differ in a digit are meant to."""
+    blocks = SequenceMatcher(None, name, known).get_opcodes()
+    differing = "".join(name[a:b] + known[c:d] for how, a, b, c, d in blocks if how != "equal")
+    return len(known) >= LEAST_MISSPELT and len(differing) <= 2 and not any(sign.isdigit() for sign in differing)
 
 
 def cleaned(scan: Scan) -> Scan:

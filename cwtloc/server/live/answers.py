@@ -26,6 +26,8 @@ class Answer:
     confidence: float = 0.0
     radius_m: float | None = None
     guesses: list[dict[str, Any]] = field(default_factory=lambda: [{"location": UNKNOWN, "probability": 1}])
+    latitude: float | None = None
+    longitude: float | None = None
 
     @classmethod
     def of(cls, fix: Fix, locator: Locator) -> Self:
@@ -44,6 +46,9 @@ class Answer:
         return self.guesses[0]["location"]
 
 
+AWAY_ANSWER = Answer(AWAY, guesses=[{"location": AWAY, "probability": 1}])
+
+
 def _location(names: dict[str, Any]) -> str:
     return names["room"] or place_name(names, with_floor=False)
 
@@ -55,12 +60,14 @@ def find3_scan(scan: Scan, with_scan: bool = True) -> dict[str, Any]:
     return {"t": scan.stamp, "f": scan.family, "d": scan.device, **room, "s": sensors, "gps": {}}
 
 
-def frame(scan: Scan, answer: Answer, with_scan: bool = True) -> dict[str, Any]:
-    """What the WebSocket and MQTT carry: FIND3's fields, and `place` with cwtloc's."""
+def frame(scan: Scan, answer: Answer, event: dict[str, Any] | None = None, with_scan: bool = True) -> dict[str, Any]:
+    """What the WebSocket and MQTT carry: FIND3's fields, `place` with cwtloc's, and `event` if the room has changed."""
+    fields = _FROM_FIX if answer.latitude is None else (*_FROM_FIX, "latitude", "longitude")
     return {
         "sensors": find3_scan(scan, with_scan),
         "guesses": answer.guesses,
         "location": answer.location,
         "time": scan.stamp,
-        "place": {name: getattr(answer, name) for name in _FROM_FIX},
+        "place": {name: getattr(answer, name) for name in fields},
+        **({"event": event} if event else {}),
     }

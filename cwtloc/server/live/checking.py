@@ -17,8 +17,8 @@ class PendingCheck:
     began: float = field(default_factory=time.time)
 
     @property
-    def until(self) -> float:
-        return self.began + LASTS_S
+    def lapsed(self) -> bool:
+        return time.time() > self.began + LASTS_S
 
     def judge(self, answer: Answer, metres: tuple[float, float] | None) -> tuple[bool, str]:
         """Whether the answer is right in all that both it and the truth tell, and what it said."""

@@ -1,8 +1,8 @@
 """What is known of one device while the server runs."""
 
 import json
-import math
 import statistics
+import time
 from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
@@ -13,14 +13,14 @@ from cwtloc.locating.tracking.tracker import Tracker
 from cwtloc.server.inputs.intake import time_ms
 from cwtloc.server.live.answers import Answer
 from cwtloc.server.live.checking import PendingCheck
+from cwtloc.server.live.delay import Delay
+from cwtloc.server.live.presence import Presence
 from cwtloc.server.storage.history import DeviceRow
 from cwtloc.server.surveying.recording import Recording
 from cwtloc.survey.scan import Scan, is_new
 
 TRAIL = 12
 RETRIED = 4  # scans back that a sender may go; an older one is late, and moves nothing anyway
-STEADY_S = 1.0
-STAMP_S = 0.001  # scans are stamped in whole milliseconds, so a delay within one is only rounding
 
 
 class Query(NamedTuple):
@@ -41,30 +41,13 @@ class Step(NamedTuple):
     building: str | None
 
 
-class Delay:
-    """How long a device's scans took to arrive, beyond the least that they do. Its clock may be wrong."""
-
-    def __init__(self) -> None:
-        self._least_s, self._taken_s, self._came_s = math.inf, math.nan, math.nan
-
-    def of(self, taken_s: float, came_s: float) -> float:
-        if not taken_s or taken_s == self._taken_s:  # it has no clock
-            return 0
-        offset_s, waited_s = came_s - taken_s, came_s - self._came_s
-        is_steady = waited_s >= STEADY_S and abs(taken_s - self._taken_s - waited_s) < STEADY_S / 2
-        self._least_s = offset_s if is_steady else min(self._least_s, offset_s)
-        self._taken_s, self._came_s = taken_s, came_s
-        delay_s = offset_s - self._least_s
-        return delay_s if delay_s > STAMP_S else 0
-
-
 @dataclass(eq=False)
 class Device:
     """`answer` is None until a model has seen one of its scans. Times are the server's.
 
     Attributes:
-        last_fresh: When a scan last came that was no repeat.
-        recording: Its latest, which may have ended.
+        last_seen, last_fresh: When its latest scan was taken, and the latest that was no repeat.
+        recording, check: Its latest, which may have ended.
     """
 
     id: int
@@ -72,33 +55,46 @@ class Device:
     last_seen: float
     scan: Scan
     answer: Answer | None = None
+    presence: Presence = field(default_factory=Presence)
     last_fresh: float = 0
-    published_away: bool = False
     recording: Recording | None = None
     check: PendingCheck | None = None
     trail: deque[Step] = field(default_factory=lambda: deque(maxlen=TRAIL))
     clock: Clock = field(default_factory=Clock)
+    delay: Delay = field(default_factory=Delay)
     tracker: Tracker | None = None
     _recent: deque[tuple[float, dict]] = field(default_factory=lambda: deque(maxlen=RETRIED))
-    _delay: Delay = field(default_factory=Delay)
     _heard: dict[str, float] = field(default_factory=dict)
+    _seen_monotonic: float = field(default_factory=time.monotonic)
 
     @classmethod
     def of(cls, row: DeviceRow) -> Self:
         assert row.scan and row.first_seen is not None and row.last_seen is not None
-        scan, answer = Scan(**json.loads(row.scan)), Answer(**json.loads(row.answer)) if row.answer else None
-        device = cls(row.id, row.first_seen, row.last_seen, scan, answer)
-        device.clock.is_late(time_ms(scan, row.last_seen) / 1000, row.last_seen)
+        scan, answer = Scan(**json.loads(row.scan)), json.loads(row.answer or "{}")
+        presence, taken_s = Presence.of(answer.pop("presence", [])), time_ms(scan, row.last_seen) / 1000
+        device = cls(row.id, row.first_seen, row.last_seen, scan, Answer(**answer) if answer else None, presence)
+        device.clock, device.delay = Clock(taken_s), Delay(row.last_seen - taken_s)
+        device.has_taken(scan)
         device.take(scan, row.last_seen)
+        if device.answer and not presence.now:  # as version 2 stored it
+            presence.see(device.answer, row.last_seen)
         return device
 
     @property
     def name(self) -> str:
         return self.scan.device
 
+    @property
+    def silence_s(self) -> float:
+        """Since its latest scan was taken, also if the server's clock has been set back meanwhile."""
+        return max(abs(time.time() - self.last_seen), time.monotonic() - self._seen_monotonic)
+
     def row(self) -> DeviceRow:
-        scan, answer = json.dumps(vars(self.scan)), json.dumps(vars(self.answer)) if self.answer else None
-        return DeviceRow(self.id, self.scan.family, self.name, self.first_seen, self.last_seen, scan, answer)
+        answer = (vars(self.answer) if self.answer else {}) | {"presence": self.presence.stored()}
+        scan = json.dumps(vars(self.scan))
+        return DeviceRow(
+            self.id, self.scan.family, self.name, self.first_seen, self.last_seen, scan, json.dumps(answer)
+        )
 
     def has_taken(self, scan: Scan) -> bool:
         """Whether a scan is one of the last few again, with the same time and readings, as a sender's retry is."""
@@ -106,14 +102,14 @@ class Device:
         self._recent.append((scan.stamp, scan.sensors))
         return is_known
 
-    def take(self, scan: Scan, now: float) -> float | None:
+    def take(self, scan: Scan, taken_s: float) -> float | None:
         """Make a scan the latest. Returns when its readings were heard, or None if it is a repeat."""
-        self.scan, self.last_seen = scan, now
-        delay_s, heard = self._delay.of(time_ms(scan, 0) / 1000, now), scan.sensors["wifi"] or scan.sensors["bluetooth"]
-        if not is_new(heard, self._heard):
+        self.scan, self.last_seen = scan, taken_s
+        self._seen_monotonic = time.monotonic() - max(0, time.time() - taken_s)
+        if not is_new(heard := scan.sensors["wifi"] or scan.sensors["bluetooth"], self._heard):
             return None
-        self._heard, self.last_fresh = heard, now
-        return now - delay_s - statistics.median(scan.ages_s.values() or [0])
+        self._heard, self.last_fresh = heard, taken_s
+        return taken_s - (statistics.median(scan.ages_s.values()) if scan.ages_s else 0)
 
     def follow(self, query: Query, fix: Fix, now: float) -> Answer:
         """The steady answer, for the scan's own time."""

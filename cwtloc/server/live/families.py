@@ -1,7 +1,8 @@
 """What is known of one family, or site, while the server runs."""
 
+import asyncio
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cwtloc.locating.inference.locator import Locator
 from cwtloc.server.inputs.intake import clean_name
@@ -9,8 +10,11 @@ from cwtloc.server.live.answers import Answer
 from cwtloc.server.live.devices import Device, Query
 from cwtloc.server.settings import Refusal
 from cwtloc.server.storage.models import ModelRow
+from cwtloc.server.storage.plans import Floor, Plan
+from cwtloc.server.surveying.plans import on_map
 from cwtloc.server.surveying.terms import Terms, spellings_of
 from cwtloc.survey.scan import SCALED_WITHIN, Scan
+from cwtloc.text import quoted
 
 SAMPLES_AN_HOUR = 30  # in an area, so that a night on the bedside table does not crowd out the hall
 AREA_M = 5
@@ -18,14 +22,13 @@ AREA_M = 5
 
 @dataclass(eq=False)
 class Family:
-    """`locator` answers, and `model` is its row.
+    """`locator` answers, and `model` is its row. A damaged model has only the row.
 
     Attributes:
         devices: Those that have sent a scan lately, by name.
         ids: Also of those that only the survey or an import knows.
         changes: Counts whatever changes the page's view of the survey.
-        damage: Says which of its models could not be opened.
-        remarks: What upkeep has noticed and could not mend.
+        choosing: Held while the model that answers may change.
     """
 
     name: str
@@ -36,8 +39,8 @@ class Family:
     ids: dict[str, int] = field(default_factory=dict)
     changes: int = 0
     new_samples: int = 0
-    damage: str | None = None
-    remarks: list[str] = field(default_factory=list)
+    plans: dict[Floor, Plan] = field(default_factory=dict)
+    choosing: asyncio.Lock = field(default_factory=asyncio.Lock)
     _spellings: dict[str, str] = field(default_factory=dict)
     _model_terms: Terms = field(default_factory=Terms)
     _sampled: Counter[tuple[int, str]] = field(default_factory=Counter)
@@ -53,11 +56,11 @@ class Family:
 
     def _known(self, name: str, among: dict) -> str:
         if (cleaned := clean_name(name, "device")) not in among:
-            raise Refusal(f"The family {self.name!r} has no device {name!r}.", 404)
+            raise Refusal(f"The family {quoted(self.name)} has no device {quoted(cleaned)}.", 404)
         return cleaned
 
     def serve(self, model: ModelRow | None, locator: Locator | None) -> None:
-        self.model, self.locator, self.remarks = model, locator, []
+        self.model, self.locator = model, locator
         if locator:
             self._spellings = spellings_of(locator)
             self._model_terms = self.terms.with_model(locator)
@@ -69,12 +72,34 @@ class Family:
             return {}
         return {self._spellings.get(name, name): dbm for name, dbm in readings.items()}
 
+    def hint(self, scan: Scan, trains_on_bluetooth: bool) -> str | None:
+        """Why a scan can never be placed, if that is so."""
+        uses_bluetooth = trains_on_bluetooth or (self.locator and self.locator.metadata.bluetooth)
+        if scan.sensors["bluetooth"] and not scan.sensors["wifi"] and not uses_bluetooth:
+            return "It sends only Bluetooth, which the server uses only when it is started with --bluetooth."
+        return None
+
     def query(self, scan: Scan) -> Query | None:
         return Query(self.locator, self.readings(scan), scan) if self.locator else None
 
     def metres(self, answer: Answer) -> tuple[float, float] | None:
         """Where an answer lies on the plan, whatever the model's unit."""
         return None if answer.x is None or answer.y is None else self._model_terms.to_metres(answer.x, answer.y)
+
+    def in_unit(self, x_m: float, y_m: float) -> tuple[float, float]:
+        """A position on the plan, as the model would give it."""
+        return (self._model_terms if self.locator else self.terms).to_unit(x_m, y_m)
+
+    def on_map(self, x_m: float, y_m: float, floor: str | None, building: str | None) -> dict[str, float]:
+        """The latitude and longitude of a position on the plan, if a pin or the model tells."""
+        if (plan := self.plans.get((building or "", floor or ""))) and plan.pins:
+            return dict(zip(("latitude", "longitude"), on_map(plan.pins, x_m, y_m), strict=True))
+        is_in_degrees = (self._model_terms if self.locator else self.terms).degrees
+        return dict(zip(("longitude", "latitude"), self.in_unit(x_m, y_m), strict=True)) if is_in_degrees else {}
+
+    def mapped(self, answer: Answer) -> Answer:
+        degrees = (metres := self.metres(answer)) and self.on_map(*metres, answer.floor, answer.building)
+        return replace(answer, latitude=degrees["latitude"], longitude=degrees["longitude"]) if degrees else answer
 
     def area_to_sample(self, answer: Answer, time_ms: int) -> str | None:
         """The answer's area, unless that has had its share of this hour's samples."""

@@ -1,59 +1,38 @@
 """Erasing a device's history on request, and everyone's as it grows old."""
 
-import sqlite3
-import time
-
 from cwtloc.server.live.families import Family
 from cwtloc.server.live.state import Live
-from cwtloc.server.settings import Refusal
-from cwtloc.server.storage import families, history, models, scans
+from cwtloc.server.storage import history, scans
 
 
-def _drop(live: Live, family: Family, name: str) -> None:
+def _drop(live: Live, family: Family, name: str) -> list[str]:
+    """Returns the MQTT topics that are being withdrawn."""
     family.devices.pop(name, None)
     family.changes += 1
-    if live.publisher:
-        live.publisher.remove(family.name, name)
+    return live.home_assistant.remove(family.name, name) if live.home_assistant else []
 
 
-async def erase(live: Live, family: Family, name: str) -> None:
-    """Its name stays known until the disk is clean, so that erasing can be tried again."""
+async def erase(live: Live, family: Family, name: str) -> bool:
+    """Returns whether the broker holds nothing of it either.
+
+    Its name stays known until the disk is clean, so that erasing can be tried again.
+    """
     number, device = family.ids.pop(name), family.devices.get(name)
-    _drop(live, family, name)
+    topics = _drop(live, family, name)
     try:
-        await live.storage.history.erase(number)
+        await live.storage.history.write(history.delete_device, number)
+        await live.storage.history.scrub()
     except Exception:
         family.ids.setdefault(name, number)
         raise
     finally:
         await live.recorder.end(device.recording if device else None, "stopped")
         family.changes += 1
+    return not live.home_assistant or await live.home_assistant.has_withdrawn(topics)
 
 
-async def remove_family(live: Live, family: Family) -> None:
-    """One that a mistyped name made."""
-    if not await live.storage.survey.read(families.is_empty, family.name):
-        raise Refusal(
-            "Only a family without recordings, plans or a brought model can be removed: delete those first.", 409
-        )
-    for name in list(family.ids):
-        await erase(live, family, name)
-
-    def remove(connection: sqlite3.Connection) -> set[str]:
-        before = models.files(connection)
-        if not families.is_empty(connection, family.name):
-            raise Refusal("It has just been given a labelled scan, and stays.", 409)
-        families.remove(connection, family.name)
-        return before - models.files(connection)
-
-    for name in await live.storage.survey.write(remove):
-        (live.storage.models / name).unlink(missing_ok=True)
-    if not family.devices:
-        live.families.pop(family.name, None)
-
-
-async def expire(live: Live) -> None:
-    before, database = time.time() - live.settings.history_s, live.storage.history
+async def expire(live: Live, now: float) -> None:
+    before, database = now - live.settings.history_s, live.storage.history
     for family in live.families.values():
         for name in [name for name, device in family.devices.items() if device.last_seen < before]:
             _drop(live, family, name)
@@ -67,4 +46,4 @@ async def expire(live: Live) -> None:
             name: number for name, number in family.ids.items() if number not in unused or name in family.devices
         }
     if changed or unused:
-        await database.empty_log()
+        await database.scrub(vacuum=False)

@@ -8,17 +8,18 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
+from math import inf
+from typing import Any, NamedTuple
 
 from cwtloc.locating.inference.locator import Fix
 from cwtloc.server.inputs import intake
-from cwtloc.server.live.answers import AWAY, Answer, frame
+from cwtloc.server.live.answers import AWAY_ANSWER, Answer
 from cwtloc.server.live.devices import Device, Query, Step
 from cwtloc.server.live.families import Family
-from cwtloc.server.live.mqtt import Publisher
+from cwtloc.server.live.home_assistant import HomeAssistant
 from cwtloc.server.live.subscribers import Subscribers
 from cwtloc.server.settings import MAX_DEVICES, MAX_FAMILIES, TOO_MANY_FAMILIES, Refusal, Settings
-from cwtloc.server.storage import checks, families, history, scans
+from cwtloc.server.storage import checks, families, history, plans, scans
 from cwtloc.server.storage.database import RowWrite
 from cwtloc.server.storage.folder import Storage
 from cwtloc.server.storage.grouping import GroupWorker
@@ -26,17 +27,29 @@ from cwtloc.server.storage.rows import compact, new_device_id
 from cwtloc.server.surveying.recorder import Recorder
 from cwtloc.server.surveying.terms import Terms
 from cwtloc.survey.scan import Scan
+from cwtloc.text import quoted
 
-MOST_SCANS_TOGETHER = 10
-_AWAY = Answer(AWAY, guesses=[{"location": AWAY, "probability": 1}])
+MOST_SCANS_TOGETHER = 16  # to locate; more only make the first of them wait
+STALE_S = 30  # a scan that comes later than this goes into the history, but is not news
+BACKLOG_S = 7 * 86_400  # FIND3's scanners hold nothing back for this long, so an older time is a wrong clock's
+
+
+class Sending(NamedTuple):
+    """How a scan came. One that is only saved is not located, and one that is only classified is not pushed."""
+
+    by_owner: bool
+    is_find3: bool = False
+    locate: bool = True
+    push: bool = True
 
 
 class Receipt(NamedTuple):
-    """The answer for a scan alone, and the steady one; None without a model. `problem` says why it is not stored."""
+    """The answer for a scan alone, and the steady one; None without a model. `note` is for the sender."""
 
     alone: Callable[[], Answer] | None  # made only if asked for
     steady: Answer | None
-    problem: str | None
+    age_s: float
+    note: str
 
 
 def _locate_group(queries: list[Query]) -> list[Fix]:
@@ -54,7 +67,7 @@ class Live:
         self.settings, self.storage, self.subscribers = settings, storage, Subscribers()
         self.survey_changed, self.recorder = asyncio.Event(), Recorder(storage.survey, self.note_change)
         server = storage.survey.read_now(families.server_id)
-        self.publisher = Publisher(settings.mqtt_url, server) if settings.mqtt_url else None
+        self.home_assistant = HomeAssistant(settings.mqtt_url, server) if settings.mqtt_url else None
         self._locating = GroupWorker(_locate_group, MOST_SCANS_TOGETHER)
         self.families = {
             row.name: Family(row.name, Terms.read(row.terms)) for row in storage.survey.read_now(families.every)
@@ -66,74 +79,86 @@ class Live:
                 family.devices[row.name] = Device.of(row)
         for family in self.families.values():
             self.recorder.restore(family)
+            family.plans = storage.survey.read_now(plans.of_family, family.name)
 
     def family(self, name: str, create: bool = False) -> Family:
-        cleaned = intake.clean_name(name, "family")
-        if cleaned not in self.families and not create:
-            raise Refusal(f"There is no family {name!r}.", 404)
-        if cleaned not in self.families:
+        if (name := intake.clean_name(name, "family")) not in self.families:
+            if not create:
+                raise Refusal(f"There is no family {quoted(name)}.", 404)
             if len(self.families) >= MAX_FAMILIES:
                 raise Refusal(TOO_MANY_FAMILIES, 429)
-            self.families[cleaned] = Family(cleaned)
-        return self.families[cleaned]
+            self.families[name] = Family(name)
+        return self.families[name]
+
+    def _new_family(self, name: str) -> str | None:
+        """Start one for a scan, unless its name looks like a slip. Returns a note for the sender."""
+        if any(intake.is_misspelling(name, known) for known in self.families):
+            advice = "check its spelling, or add it on the page's Set up tab"
+            raise Refusal(f"There is no family {quoted(name)}, but there is one much like it: {advice}.", 404)
+        self.family(name, create=True)
+        return f"This started the new family {quoted(name)}." if len(self.families) > 1 else None
 
     def note_change(self, family: Family) -> None:
         family.changes += 1
         self.survey_changed.set()
 
+    async def note_edit(self, family: Family) -> None:
+        family.plans = await self.storage.survey.write(plans.of_family, family.name)  # in turn with other edits
+        for device in family.devices.values():
+            device.answer = device.answer and family.mapped(replace(device.answer, latitude=None, longitude=None))
+        self.note_change(family)
+
     def is_away(self, device: Device) -> bool:
-        return time.time() - device.last_seen > self.settings.away_after_s
+        return device.silence_s > self.settings.away_after_s
 
     def current_answer(self, device: Device) -> Answer:
         """The device's last answer, or `away` after a silence."""
-        return _AWAY if self.is_away(device) else device.answer or Answer()
+        return AWAY_ANSWER if self.is_away(device) else device.answer or Answer()
 
-    async def receive(self, scan: Scan, by_owner: bool, locate: bool = True, push: bool = True) -> Receipt:
+    async def receive(self, scan: Scan, how: Sending) -> Receipt:
         """Place a scan, and store its answer. A labelled scan is stored too, or else refused."""
         now = time.time()
         scan = intake.cleaned(scan if scan.stamp else replace(scan, stamp=round(1000 * now)))
-        family, taken_ms = self.family(scan.family, create=True), intake.time_ms(scan, now)
+        note = None if scan.family in self.families else self._new_family(scan.family)
+        family, stamp_ms = self.families[scan.family], intake.time_ms(scan, now)
         # Located first, so that nothing can change between admitting the device and queueing its write.
-        query = family.query(scan) if locate else None
+        query = family.query(scan) if how.locate else None
         fix = query and await self._locating.do(query)
         device = self._admit(family, scan, now)
         alone = steady = heard_at = None
-        is_stuck = scan.stamp == device.scan.stamp and scan.sensors != device.scan.sensors
         if query and fix:
-            alone, steady = partial(Answer.of, fix, query.locator), device.follow(query, fix, now)
+            alone, steady = partial(_alone, family, query, fix), family.mapped(device.follow(query, fix, now))
+        is_retry, is_stuck = device.has_taken(scan), scan.stamp == device.scan.stamp and scan != device.scan
         # A scan that is late, or only saved, leaves the device where it was last placed.
-        is_retry = device.has_taken(scan)
-        if moves := locate and not is_retry and not device.clock.is_late(taken_ms / 1000, now):
-            heard_at, device.answer = device.take(scan, now), steady
+        moves = how.locate and not is_retry and not device.clock.is_late(stamp_ms / 1000, now)
+        if is_retry:
+            age_s = max(0, now - stamp_ms / 1000 - device.delay.offset_s)
+        else:
+            age_s = device.delay.of(intake.time_ms(scan, 0) / 1000, now, BACKLOG_S if how.is_find3 and moves else inf)
+        if moves:
+            heard_at, device.answer = device.take(scan, now - age_s), steady
             if steady and (metres := family.metres(steady)):
-                device.trail.append(Step(now, *metres, steady.floor, steady.building))
-            if push:
-                self.subscribers.push(scan, steady or Answer())
-                self.publish(device)
+                device.trail.append(Step(device.last_seen, *metres, steady.floor, steady.building))
+            if age_s > STALE_S:
+                device.presence.remember(steady or Answer(), device.last_seen)
+            else:
+                self._announce(device, is_fresh=heard_at is not None, push=how.push)
+        has_right_clock = not is_stuck and abs(device.delay.offset_s) < STALE_S and stamp_ms <= 1000 * now
+        time_ms = stamp_ms if has_right_clock else round(1000 * (now - age_s * (age_s > STALE_S)))
         is_fresh = heard_at is not None or not (moves or is_retry)
-        has_wrong_clock = (
-            is_stuck or taken_ms > 1000 * now or (moves and taken_ms < 1000 * (now - self.settings.history_s))
-        )
-        stored = self._store(
-            _arrival(
-                family,
-                device,
-                scan,
-                None if is_retry else steady,
-                round(1000 * now) if has_wrong_clock else taken_ms,
-                now,
-                is_fresh,
-            )
-        )
+        stored = self._store(_arrival(family, device, scan, None if is_retry else steady, time_ms, now, is_fresh))
         if device.check and alone and heard_at:
             await self._check(family, device, alone(), heard_at)
-        await self._label(family, device, scans.Labelled(scan, device.id, taken_ms, now), moves, heard_at, by_owner)
+        await self._label(family, device, scans.Labelled(scan, device.id, stamp_ms, now), moves, heard_at, how.by_owner)
         try:
-            if not self.storage.history.erasures:
+            if not self.storage.history.scrubs:
                 await stored
         except Refusal as refusal:
-            return Receipt(alone, steady, str(refusal))
-        return Receipt(alone, steady, None)
+            note = str(refusal)
+        return Receipt(alone, steady, age_s, " ".join(filter(None, [note, family.hint(scan, self.settings.bluetooth)])))
+
+    def store_device(self, device: Device) -> "asyncio.Future[None]":
+        return self._store(history.Arrival(device.row()))
 
     def _store(self, arrival: history.Arrival) -> "asyncio.Future[None]":
         stored = self.storage.history.queue(RowWrite(history.add_arrivals, arrival))
@@ -158,7 +183,7 @@ class Live:
             self.note_change(family)
 
     async def _check(self, family: Family, device: Device, answer: Answer, heard_at: float) -> None:
-        if (check := device.check) and heard_at >= check.began:
+        if (check := device.check) and heard_at >= check.began and not check.lapsed:
             scan, verdict = replace(device.scan, place=check.truth), check.judge(answer, family.metres(answer))
             device.check, model = None, family.model and family.model.id
             with suppress(Refusal):
@@ -178,17 +203,32 @@ class Live:
             family.devices[scan.device] = Device(family.ids[scan.device], now, now, scan)
         return family.devices[scan.device]
 
-    def publish(self, device: Device) -> None:
-        if self.publisher:
+    def _announce(self, device: Device, is_fresh: bool = True, push: bool = True) -> None:
+        """Tell of a device's answer. A change of room is told even where its scan is not."""
+        answer = self.current_answer(device)
+        event = device.presence.see(answer, time.time() if answer is AWAY_ANSWER else device.last_seen, is_fresh)
+        if push or event:
+            self._tell(device, event)
+
+    def _tell(self, device: Device, event: dict[str, Any] | None) -> None:
+        self.subscribers.push(device.scan, self.current_answer(device), event)
+        self.publish(device, event)
+
+    def publish(self, device: Device, event: dict[str, Any] | None = None) -> None:
+        if self.home_assistant:
             answer = self.current_answer(device)
-            device.published_away = answer is _AWAY
-            self.publisher.set_state(device.scan.family, device.name, json.dumps(frame(device.scan, answer)))
+            self.home_assistant.show(device, answer, self.families[device.scan.family].metres(answer), event)
 
     async def notice_silence(self) -> None:
         for family in list(self.families.values()):
             for device in family.devices.values():
-                if self.is_away(device) and not device.published_away:
-                    self.publish(device)
+                if self.is_away(device):
+                    event = device.presence.see(AWAY_ANSWER, time.time())
+                else:
+                    event = device.presence.settle(time.time())
+                if event:
+                    self._tell(device, event)
+                    self.store_device(device)
             await self.recorder.end_lapsed(family)
 
     async def answer_again(self, family: Family) -> None:
@@ -198,12 +238,18 @@ class Live:
             query = family.query(scan := device.scan)
             fix = query and await self._locating.do(query)
             if device.scan is scan and family.devices.get(device.name) is device:
-                device.answer = device.follow(query, fix, device.last_seen) if query and fix else None
+                device.answer = family.mapped(device.follow(query, fix, device.last_seen)) if query and fix else None
                 device.trail.clear()
-                self._store(history.Arrival(device.row()))
-                self.publish(device)
+                if event := device.presence.see(self.current_answer(device), device.last_seen, at_once=True):
+                    self.subscribers.push(scan, self.current_answer(device), event)
+                self.publish(device, event)
+                self.store_device(device)
 
         await asyncio.gather(*(answer(device) for device in family.devices.values() if not self.is_away(device)))
+
+
+def _alone(family: Family, query: Query, fix: Fix) -> Answer:
+    return family.mapped(Answer.of(fix, query.locator))
 
 
 def _arrival(

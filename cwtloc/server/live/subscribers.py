@@ -4,6 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from cwtloc.server.live.answers import Answer
 from cwtloc.server.settings import MAX_SOCKETS, Refusal
@@ -11,7 +12,7 @@ from cwtloc.survey.scan import Scan
 
 WHOLE_FAMILY = "all"
 QUEUED_FRAMES = 256
-Frames = asyncio.Queue[tuple[Scan, Answer]]
+Frames = asyncio.Queue[tuple[Scan, Answer, dict[str, Any] | None]]  # with the event, if the room has changed
 
 
 class Subscribers:
@@ -34,9 +35,9 @@ class Subscribers:
             if not self._queues[family, device]:
                 del self._queues[family, device]
 
-    def push(self, scan: Scan, answer: Answer) -> None:
+    def push(self, scan: Scan, answer: Answer, event: dict[str, Any] | None) -> None:
         for name in {scan.device, WHOLE_FAMILY}:
             for queue in self._queues.get((scan.family, name), ()):
                 if queue.full():
                     queue.get_nowait()  # the oldest answer is worth the least
-                queue.put_nowait((scan, answer))
+                queue.put_nowait((scan, answer, event))

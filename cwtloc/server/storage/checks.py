@@ -11,6 +11,7 @@ from cwtloc.survey.scan import Scan
 class Check(NamedTuple):
     id: int
     device: int
+    model: int | None
     arrived: float
     scan: Scan
     hit: bool
@@ -31,12 +32,10 @@ def add(
     )
 
 
-def of_model(connection: sqlite3.Connection, family: str, model: int | None) -> list[Check]:
+def of_family(connection: sqlite3.Connection, family: str) -> list[Check]:
     """The newest first."""
-    query = (
-        "SELECT id, device, arrived, scan, hit, said, learnt FROM checks WHERE family = ? AND model IS ? AND counted"
-    )
-    found = (Check(*row) for row in connection.execute(f"{query} ORDER BY id DESC", (family, model)))
+    query = f"SELECT {', '.join(Check._fields)} FROM checks WHERE family = ? AND counted ORDER BY id DESC"
+    found = (Check(*row) for row in connection.execute(query, (family,)))
     return [check._replace(scan=Scan(**json.loads(str(check.scan)))) for check in found]
 
 

@@ -21,6 +21,7 @@ P = ParamSpec("P")
 Work = Callable[[sqlite3.Connection], Any]
 MOST_ROWS_TOGETHER = 1000  # SQLite takes 32,766 values in a statement
 LOG_PAGES = 500
+BACKUP_PATIENCE_MS, BRIEF_PATIENCE_MS = 20_000, 50  # for readers to finish
 log = logging.getLogger(__name__)
 
 
@@ -73,6 +74,8 @@ def snapshot(path: Path, work: Callable[Concatenate[sqlite3.Connection, P], T], 
 class Database:
     """A write returns once a killed server would keep it. `problem` says why the last one failed.
 
+    `scrubs` counts those under way.
+
     Args:
         durable: Also wait until it would survive a power cut.
     """
@@ -80,6 +83,7 @@ class Database:
     def __init__(self, path: Path, migrations: tuple[Migration, ...], durable: bool) -> None:
         self.path, self._migrations, self._durable = path, migrations, durable
         self.problem: str | None = None
+        self.scrubs = 0
         self._connection = self._open()
         self._writer = GroupWorker(self._commit, MOST_ROWS_TOGETHER)
 
@@ -125,7 +129,7 @@ class Database:
 
     def _commit(self, group: list[Work]) -> list[Any]:
         try:
-            changes = self._before_writing()
+            changes = self._connection.total_changes
             results = self.write_now(_perform, group)
         except (OSError, sqlite3.DatabaseError) as error:
             refusal = self._refusal(error, "write to")
@@ -138,8 +142,28 @@ class Database:
             self.problem = None
         return results
 
-    def _before_writing(self) -> int:
-        return self._connection.total_changes
+    async def scrub(self, vacuum: bool = True) -> None:
+        """Clear deleted rows off the disk, after the writes that are waiting. It holds up later ones.
+
+        Args:
+            vacuum: Also clear the copies that were left when rows moved between pages. It rewrites the file.
+        """
+
+        def work() -> bool:
+            self._connection.execute(f"PRAGMA busy_timeout={BACKUP_PATIENCE_MS if vacuum else BRIEF_PATIENCE_MS}")
+            if vacuum:
+                self._connection.execute("VACUUM")
+            return self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+        self.scrubs += 1
+        try:
+            is_busy = await asyncio.wrap_future(self._writer.thread.submit(work))
+        except sqlite3.DatabaseError as error:
+            raise Refusal("It is deleted, but not yet from the disk: free some space, and try again.", 507) from error
+        finally:
+            self.scrubs -= 1
+        if is_busy and vacuum:
+            raise Refusal("It is deleted, but not yet from the disk: end any backup, and try again.", 503)
 
     def _refusal(self, error: Exception, verb: str) -> Refusal:
         if isinstance(error, OSError | sqlite3.OperationalError):

@@ -1,179 +1,87 @@
-"""Edits as steps, each stored with the steps that undo it."""
+"""The log of edits. Each entry has the values that it changed, and an undo is one more entry."""
 
 import json
 import sqlite3
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from cwtloc.server.settings import Refusal
-from cwtloc.server.storage import families, scans
-from cwtloc.server.storage.plans import Floor
-from cwtloc.server.storage.rows import TAKEN_MS, column, compact, rows
+from cwtloc.server.storage import families, labels
+from cwtloc.server.storage.labels import Change, Labels
+from cwtloc.server.storage.rows import column, compact, frozen, rows
 
-MOST_KEPT = 100
-PLAN_KINDS = ("plan", "scale", "floor")  # each builds on the last, so they are undone in reverse
-Step = tuple[Any, ...]  # a name in _STEPS, and its arguments
-_ON_FLOOR = "family = ?1 AND coalesce(building, '') = ?2 AND coalesce(floor, '') = ?3"
-_TAPPED = "x IS NOT NULL AND stretch IN (SELECT id FROM stretches WHERE tapped)"
-_AMONG = "family = ?1 AND id IN (SELECT value FROM json_each(?2))"
+EDIT, UPKEEP, UNDO, RETURN = "edit", "upkeep", "undo", "return"  # the last goes back to a model's survey
+MOST_KEPT, KEPT_S = 100, 30 * 86_400  # docs/server.md promises both
 
 
 @dataclass(frozen=True)
 class Edit:
-    """`words` say what it does, and name no device. `scans` is how many it touches."""
+    """What to change. `words` say so, and name no device.
 
+    Attributes:
+        scans: How many it touches.
+        values: The new ones, by field and key.
+        depends: A later scan with these labels rests on the edit, which can then no longer be undone.
+    """
+
+    words: str
+    scans: int
+    values: dict[str, dict[Any, Any]]
+    depends: dict[str, Any] | None = None
+    kind: str = EDIT
+
+
+class Entry(NamedTuple):
+    id: int
     kind: str
     words: str
     scans: int
-    steps: list[Step]
-    undo: list[Step]
-    picture: int | None = None
+    undone: bool
+    last_scan: int
+    depends: dict[str, Any] | None
+    changes: tuple[Change, ...]
 
 
-def _set_deleted(connection: sqlite3.Connection, family: str, ids: list[int], deleted: bool) -> None:
-    connection.execute(f"UPDATE scans SET deleted = ?3 WHERE {_AMONG}", (family, compact(ids), deleted))
+def apply(connection: sqlite3.Connection, family: str, before: Labels, edit: Edit) -> int:
+    changes = [
+        (field, key, before.value(field, key), value)
+        for field, values in edit.values.items()
+        for key, value in values.items()
+        if before.exists(field, key) and before.value(field, key) != value
+    ]
+    families.note_change(connection, family)
+    labels.write(connection, family, changes)
+    row = family, (now := time.time()), now + KEPT_S, edit.kind, edit.words, edit.scans, max(before.scans, default=0)
+    statement = "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?)"
+    return connection.execute(statement, (*row, compact(edit.depends), compact(changes))).lastrowid or 0
 
 
-def _set_room(connection: sqlite3.Connection, family: str, ids: list[int], old: str, room: str) -> None:
-    connection.execute(f"UPDATE scans SET room = ?4 WHERE {_AMONG} AND room = ?3", (family, compact(ids), old, room))
-
-
-def _set_floor(connection: sqlite3.Connection, family: str, ids: list[int], floor: Floor) -> None:
-    naming = "SET building = nullif(?3, ''), floor = nullif(?4, '')"
-    connection.execute(f"UPDATE scans {naming} WHERE {_AMONG}", (family, compact(ids), *floor))
-
-
-def _set_excluded(connection: sqlite3.Connection, family: str, name: str, excluded: bool) -> None:
-    adding = "INSERT OR IGNORE INTO excluded VALUES (?, ?)"
-    connection.execute(
-        adding if excluded else "DELETE FROM excluded WHERE family = ? AND access_point = ?", (family, name)
-    )
-
-
-def _set_plan(connection: sqlite3.Connection, family: str, floor: Floor, plan: list[float] | None) -> None:
-    connection.execute(f"DELETE FROM plans WHERE {_ON_FLOOR}", (family, *floor))
-    if plan:
-        connection.execute("INSERT INTO plans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (family, *floor, *plan))
-
-
-def _scale_taps(connection: sqlite3.Connection, family: str, floor: Floor, x: float, y: float, factor: float) -> None:
-    statement = f"UPDATE scans SET x = ?4 + (x - ?4) * ?6, y = ?5 + (y - ?5) * ?6 WHERE {_ON_FLOOR} AND {_TAPPED}"
-    connection.execute(statement, (family, *floor, x, y, factor))
-
-
-def _move_floor(
-    connection: sqlite3.Connection, family: str, old: Floor, new: Floor, but: list[int], plan: bool
-) -> None:
-    values, naming = (family, *old, *new), "SET building = nullif(?4, ''), floor = nullif(?5, '')"
-    others = "id NOT IN (SELECT value FROM json_each(?6))"
-    connection.execute(f"UPDATE scans {naming} WHERE {_ON_FLOOR} AND {others}", (*values, compact(but)))
-    if plan:
-        connection.execute(f"UPDATE plans SET building = ?4, floor = ?5 WHERE {_ON_FLOOR}", values)
-
-
-_STEPS: dict[str, Callable[..., None]] = {
-    "deleted": _set_deleted,
-    "room": _set_room,
-    "room's floor": _set_floor,
-    "excluded": _set_excluded,
-    "plan": _set_plan,
-    "scale": _scale_taps,
-    "floor": _move_floor,
-}
-
-
-def _take(connection: sqlite3.Connection, family: str, steps: list[Step]) -> None:
-    for name, *arguments in steps:
-        _STEPS[name](connection, family, *arguments)
-    if any(name != "plan" for name, *_ in steps):
-        families.note_change(connection, family, True)
-        scans.judge_again(connection, family)
-
-
-def apply(connection: sqlite3.Connection, family: str, edit: Edit) -> int:
-    families.add(connection, family)
-    _take(connection, family, edit.steps)
-    number = connection.execute(
-        "INSERT INTO edits (family, made, kind, words, scans, picture, undo) VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (family, time.time(), edit.kind, edit.words, edit.scans, edit.picture, compact(edit.undo)),
-    ).lastrowid
-    older = "SELECT id FROM edits WHERE family = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
-    connection.execute(f"DELETE FROM edits WHERE id IN ({older})", (family, MOST_KEPT))
-    needed = "SELECT picture FROM plans UNION SELECT picture FROM edits WHERE picture IS NOT NULL AND NOT undone"
-    connection.execute(f"DELETE FROM pictures WHERE id NOT IN ({needed})")
-    return number or 0
-
-
-def undo(connection: sqlite3.Connection, family: str, number: int) -> dict[str, Any]:
-    edits = [edit for edit in of_family(connection, family) if not edit["undone"]]
-    if not (edit := next((each for each in edits if each["id"] == number), None)):
-        raise Refusal("That edit is already undone, or too old to undo.", 404)
-    latest = next((each for each in edits if each["kind"] in PLAN_KINDS), edit)
-    if edit["kind"] in PLAN_KINDS and latest is not edit:
-        raise Refusal(f"Undo the later change to a plan first: {latest['words']}")
-    _take(connection, family, json.loads(column(connection, "SELECT undo FROM edits WHERE id = ?", number)[0]))
-    connection.execute("UPDATE edits SET undone = 1, made = ? WHERE id = ?", (time.time(), number))
-    return edit
-
-
-def of_family(connection: sqlite3.Connection, family: str) -> list[dict[str, Any]]:
+def since(connection: sqlite3.Connection, family: str, after: int = 0) -> list[Entry]:
     """The newest first."""
-    query = "SELECT id, made, kind, words, scans, undone FROM edits WHERE family = ? ORDER BY id DESC"
-    return rows(connection, query, family)
+    query = f"SELECT {', '.join(Entry._fields)} FROM edits WHERE family = ? AND id > ? ORDER BY id DESC"
+    found = connection.execute(query, (family, after))
+    return [Entry._make((*row[:-2], json.loads(row["depends"]), frozen(json.loads(row["changes"])))) for row in found]
+
+
+def listed(connection: sqlite3.Connection, family: str) -> list[dict[str, Any]]:
+    """The newest first, without the undos."""
+    query = "SELECT id, kind, made, words, scans, undone FROM edits WHERE family = ? AND kind != ? ORDER BY id DESC"
+    return rows(connection, query, family, UNDO)
+
+
+def last(connection: sqlite3.Connection, family: str) -> int:
+    found = column(connection, "SELECT coalesce(max(id), 0) FROM edits WHERE family = ?", family)[0]
+    return max(found, families.get(connection, family).expired_edit)
+
+
+def last_expired(connection: sqlite3.Connection, family: str, now: float) -> int:
+    """The newest that is too old to undo, or has too many after it; 0 if there is none."""
+    beyond = "SELECT id FROM edits WHERE family = ?1 AND kind != ?3 ORDER BY id DESC LIMIT -1 OFFSET ?4"
+    query = f"SELECT coalesce(max(id), 0) FROM edits WHERE family = ?1 AND (expires < ?2 OR id IN ({beyond}))"
+    return column(connection, query, family, now, UNDO, MOST_KEPT)[0]
 
 
 def last_relabelling(connection: sqlite3.Connection, family: str) -> float:
     """When a room, a floor or a scale last changed."""
-    query = "SELECT coalesce(max(made), 0) FROM edits WHERE family = ? AND kind IN ('rename', 'floor', 'scale')"
-    return column(connection, query, family)[0]
-
-
-def rooms_of(connection: sqlite3.Connection, family: str, ids: list[int]) -> list[dict[str, Any]]:
-    query = f"SELECT DISTINCT room, floor, building FROM scans WHERE {_AMONG} AND room IS NOT NULL"
-    return rows(connection, query, family, compact(ids))
-
-
-def in_room(connection: sqlite3.Connection, family: str, room: str, floor: Floor) -> dict[int, bool]:
-    """Each scan, and whether it is deleted: one that comes back must have the room's new name.
-
-    FIND3's labels have no floor. As in training, they belong to the room's only one.
-    """
-    unnamed = "family = ?1 AND room = ?4 AND coalesce(building, floor) IS NULL"
-    elsewhere = f"SELECT 1 FROM scans WHERE family = ?1 AND room = ?4 AND NOT (deleted OR {unnamed} OR {_ON_FLOOR})"
-    query = f"SELECT id, deleted FROM scans WHERE {_ON_FLOOR} AND room = ?4 OR {unnamed} AND NOT EXISTS ({elsewhere})"
-    return dict(map(tuple, connection.execute(query, (family, *floor, room))))
-
-
-def floors_of(connection: sqlite3.Connection, family: str, ids: list[int]) -> list[tuple[list[int], Floor, bool]]:
-    """The scans by floor, and whether any there has a position."""
-    query = f"""SELECT json_group_array(id), coalesce(building, ''), coalesce(floor, ''), count(x)
-                FROM scans WHERE {_AMONG} GROUP BY building, floor"""
-    found = connection.execute(query, (family, compact(ids)))
-    return [(json.loads(own), (building, floor), placed > 0) for own, building, floor, placed in found]
-
-
-def on_floor(connection: sqlite3.Connection, family: str, floor: Floor) -> list[int]:
-    """Deleted scans too."""
-    return column(connection, f"SELECT id FROM scans WHERE {_ON_FLOOR}", family, *floor)
-
-
-def in_stretch(connection: sqlite3.Connection, family: str, stretch: int) -> list[int]:
-    return column(connection, "SELECT id FROM scans WHERE family = ? AND stretch = ? AND NOT deleted", family, stretch)
-
-
-def in_period(connection: sqlite3.Connection, family: str, device: int, from_ms: int, to_ms: int) -> list[int]:
-    query = f"SELECT id FROM scans WHERE family = ? AND device = ? AND NOT deleted AND {TAKEN_MS} BETWEEN ? AND ?"
-    return column(connection, query, family, device, from_ms, to_ms)
-
-
-def count_hearing(connection: sqlite3.Connection, family: str, access_point: str) -> int:
-    query = "SELECT count(*) FROM scans WHERE family = ? AND NOT deleted AND instr(sensors, ?)"
-    return column(connection, query, family, f"{compact(access_point)}:-")[0]
-
-
-def count_on_floor(connection: sqlite3.Connection, family: str, floor: Floor) -> tuple[int, int, int]:
-    """Its scans; those with a position; and those whose position was tapped."""
-    query = f"SELECT count(*), count(x), count(nullif({_TAPPED}, 0)) FROM scans WHERE {_ON_FLOOR} AND NOT deleted"
-    return connection.execute(query, (family, *floor)).fetchone()[:]
+    fields = " OR ".join(f"""instr(changes, '["{field}",')""" for field in ("room", "floor", "position"))
+    return column(connection, f"SELECT coalesce(max(made), 0) FROM edits WHERE family = ? AND ({fields})", family)[0]

@@ -9,16 +9,24 @@ from cwtloc.server.storage.rows import column
 
 
 class FamilyRow(NamedTuple):
+    """survey-3.sql explains the fields."""
+
     name: str
     revision: int = 0
-    owner_revision: int = 0
     trained_revision: int = 0
     training_error: str | None = None
-    brought_model: str | None = None
+    imported_digest: str | None = None
     terms: str | None = None
-    serving: int | None = None
-    restored: bool = False
+    own_model: int | None = None
+    chosen_model: int | None = None
+    pinned: bool = False
+    upkeep: int | None = None
     upkeep_ms: int = 0
+    expired_edit: int = 0
+
+    @property
+    def serving(self) -> int | None:
+        return self.chosen_model or self.own_model
 
 
 def server_id(connection: sqlite3.Connection) -> str:
@@ -39,10 +47,9 @@ def add(connection: sqlite3.Connection, family: str) -> None:
         raise Refusal(TOO_MANY_FAMILIES, 429)
 
 
-def note_change(connection: sqlite3.Connection, family: str, by_owner: bool) -> None:
+def note_change(connection: sqlite3.Connection, family: str) -> None:
     add(connection, family)
-    owner = ", owner_revision = revision + 1" * by_owner
-    connection.execute(f"UPDATE families SET revision = revision + 1{owner} WHERE name = ?", (family,))
+    connection.execute("UPDATE families SET revision = revision + 1 WHERE name = ?", (family,))
 
 
 def update(connection: sqlite3.Connection, family: str, **values: object) -> None:
@@ -50,17 +57,8 @@ def update(connection: sqlite3.Connection, family: str, **values: object) -> Non
     rows.update(connection, "families", "name", family, values)
 
 
-def remove(connection: sqlite3.Connection, family: str) -> None:
-    for table in ("scans", "stretches", "plans", "excluded", "edits", "models"):
-        connection.execute(f"DELETE FROM {table} WHERE family = ?", (family,))
-    connection.execute("DELETE FROM families WHERE name = ?", (family,))
-    connection.execute(
-        "DELETE FROM pictures WHERE id NOT IN (SELECT picture FROM plans UNION SELECT coalesce(picture, 0) FROM edits)"
-    )
-
-
 def is_empty(connection: sqlite3.Connection, family: str) -> bool:
-    """Whether it has no scans, plans or brought model."""
+    """Whether it has no scans, plans or imported model."""
     query = """SELECT 1 FROM scans WHERE family = ?1 AND NOT deleted UNION ALL SELECT 1 FROM plans WHERE family = ?1
-               UNION ALL SELECT 1 FROM models WHERE family = ?1 AND cause = 'brought' LIMIT 1"""
+               UNION ALL SELECT 1 FROM models WHERE family = ?1 AND imported LIMIT 1"""
     return not column(connection, query, family)

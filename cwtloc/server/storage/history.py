@@ -5,10 +5,11 @@ import sqlite3
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
-from cwtloc.server.storage.rows import column, insert, rows
+from cwtloc.server.storage.rows import column, compact, insert, rows
 
 SAMPLES_IN_AN_AREA, SAMPLE_BYTES = 150, 2_000_000  # the latter in a family
 EXPIRED_PER_PASS = 2000
+_DELETE_UNUSED_PLACES = "DELETE FROM places WHERE id NOT IN (SELECT place FROM answers)"
 _ADD_SAMPLES = "INSERT INTO samples (family, device, area, time_ms, arrived, sensors)"
 
 
@@ -69,11 +70,13 @@ def devices(connection: sqlite3.Connection) -> list[DeviceRow]:
     return [DeviceRow(*row) for row in connection.execute("SELECT * FROM devices")]
 
 
-def answers(connection: sqlite3.Connection, device: int, since_ms: int, most: int) -> list[dict[str, Any]]:
+def answers(connection: sqlite3.Connection, device: int, span_ms: tuple[int, int], most: int) -> list[dict[str, Any]]:
+    """Positions are metres on the plan."""
     query = """SELECT time_ms AS time, names, x_cm / 100.0 AS x, y_cm / 100.0 AS y, radius_cm / 100.0 AS radius_m,
                       percent / 100.0 AS confidence
-               FROM answers JOIN places ON place = id WHERE device = ? AND time_ms >= ? ORDER BY time_ms LIMIT ?"""
-    return list(map(_named, rows(connection, query, device, since_ms, most)))
+               FROM answers JOIN places ON place = id WHERE device = ? AND time_ms BETWEEN ? AND ?
+               ORDER BY time_ms LIMIT ?"""
+    return list(map(_named, rows(connection, query, device, *span_ms, most)))
 
 
 def stays(connection: sqlite3.Connection, device: int, since_ms: int, gap_ms: int) -> list[dict[str, Any]]:
@@ -115,6 +118,16 @@ def delete_device(connection: sqlite3.Connection, device: int) -> None:
     for table in ("answers", "samples", "checks"):
         connection.execute(f"DELETE FROM {table} WHERE device = ?", (device,))
     connection.execute("DELETE FROM devices WHERE id = ?", (device,))
+    connection.execute(_DELETE_UNUSED_PLACES)
+
+
+def delete_copies(connection: sqlite3.Connection, scans: Collection[tuple[int, str]]) -> None:
+    """Of scans that have left the survey, given by their devices and readings."""
+    for table in ("checks", "samples"):
+        readings = "json_extract(scan, '$.sensors')" if table == "checks" else "sensors"
+        for number, device, sensors in connection.execute(f"SELECT id, device, {readings} FROM {table}").fetchall():
+            if (device, compact(json.loads(sensors))) in scans:
+                connection.execute(f"DELETE FROM {table} WHERE id = ?", (number,))
 
 
 def expire(connection: sqlite3.Connection, before: float) -> int:
@@ -154,4 +167,6 @@ def delete_unused_names(connection: sqlite3.Connection, in_use: Collection[int])
                AND NOT EXISTS (SELECT 1 FROM answers WHERE device = devices.id)"""
     unused = [device for device in column(connection, query) if device not in in_use]
     connection.executemany("DELETE FROM devices WHERE id = ?", [(device,) for device in unused])
+    if unused:
+        connection.execute(_DELETE_UNUSED_PLACES)
     return unused

@@ -1,15 +1,18 @@
 """Floor plans and their pictures."""
 
+import json
 import sqlite3
 from typing import NamedTuple
 
 from cwtloc.server.settings import Refusal
+from cwtloc.server.storage.rows import frozen
 
 Floor = tuple[str, str]  # a building and a floor, each empty if it has no name
+Pin = tuple[float, float, float, float]  # x and y in metres, latitude and longitude
 
 
 class Plan(NamedTuple):
-    """survey-2.sql explains the fields."""
+    """survey-2.sql and survey-3.sql explain the fields."""
 
     picture: int
     aspect: float
@@ -17,11 +20,13 @@ class Plan(NamedTuple):
     left_m: float = 0
     bottom_m: float = 0
     turn: float = 0
+    lined_up: bool = True
+    pins: tuple[Pin, ...] | None = None
 
 
 def of_family(connection: sqlite3.Connection, family: str) -> dict[Floor, Plan]:
     found = connection.execute("SELECT * FROM plans WHERE family = ? ORDER BY building, floor", (family,))
-    return {(building, floor): Plan(*plan) for _, building, floor, *plan in found}
+    return {row[1:3]: Plan._make((*row[3:-1], frozen(json.loads(row["pins"] or "null")))) for row in found}
 
 
 def add_picture(connection: sqlite3.Connection, media_type: str, image: bytes) -> int:

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 SURVEY, HISTORY, MODELS = "cwtloc.sqlite", "history.sqlite", "models"
-HELD, UNJUDGED, HARMLESS, VOUCHED = -1, 0, 1, 2  # a scan's trust
+KEPT, HELD = "kept", "held"  # a recording's verdict
+IS_HELD = f"(verdict IS '{HELD}' OR verdict IS NULL AND sounds_like IS NOT NULL)"
 TAKEN_MS = "coalesce(nullif(time_ms, 0), CAST(1000 * arrived AS INTEGER))"  # of a scan whose clock may be unknown
 ERASED = "erased "  # and its number, for a device without a name
 
@@ -44,6 +45,11 @@ def update(connection: sqlite3.Connection, table: str, key: str, row: object, va
 
 def compact(content: object) -> str:
     return json.dumps(content, sort_keys=True, separators=(",", ":"))
+
+
+def frozen(content: Any) -> Any:
+    """What JSON gave, with tuples for its lists, so that it compares equal to what was stored."""
+    return tuple(map(frozen, content)) if isinstance(content, list) else content
 
 
 def hashed(*parts: object) -> int:

@@ -1,4 +1,4 @@
-"""The survey: labelled scans, in stretches. A deleted scan is only marked, so that it can come back."""
+"""The survey: labelled scans, in recordings. A deleted scan is only marked, until its undo expires."""
 
 import json
 import sqlite3
@@ -7,23 +7,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from cwtloc.server.storage import families
-from cwtloc.server.storage.rows import (
-    ERASED,
-    HARMLESS,
-    HELD,
-    UNJUDGED,
-    VOUCHED,
-    column,
-    compact,
-    hashed,
-    heard_hash,
-    rows,
-)
+from cwtloc.server.storage.rows import ERASED, IS_HELD, KEPT, column, compact, hashed, heard_hash, rows
 from cwtloc.survey.scan import Scan
 
 PLACE_FIELDS = ("room", "x", "y", "floor", "building")
 RECORDING = "recording"
-STRETCH_GAP_MS = 5 * 60 * 1000
+GAP_MS = 5 * 60 * 1000  # that ends a recording; a throttled phone pauses for two minutes
 
 
 class Labelled(NamedTuple):
@@ -35,73 +24,86 @@ class Labelled(NamedTuple):
     arrived: float
 
 
-def start_stretch(
+def start_recording(
     connection: sqlite3.Connection,
     family: str,
     device: int,
     kind: str,
-    tapped: bool = False,
     place: dict[str, Any] | None = None,
     wanted: int | None = None,
 ) -> int:
-    """With a place, it is a recording."""
+    """With a place, the page records it."""
+    tapped, verdict = kind in ("point", "walk", "check"), None if kind == "scanner" else KEPT
     values = family, device, kind, tapped, *((None,) * 3 if place is None else (compact(place), wanted, RECORDING))
-    statement = (
-        "INSERT INTO stretches (family, device, kind, tapped, place, wanted, outcome) VALUES (?, ?, ?, ?, ?, ?, ?)"
-    )
-    return connection.execute(statement, values).lastrowid or 0
+    statement = "INSERT INTO recordings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL)"
+    return connection.execute(statement, (*values, verdict)).lastrowid or 0
 
 
-def end_recording(connection: sqlite3.Connection, stretch: int, outcome: str) -> None:
-    connection.execute("UPDATE stretches SET outcome = ? WHERE id = ?", (outcome, stretch))
+def end_recording(connection: sqlite3.Connection, recording: int, outcome: str) -> None:
+    connection.execute("UPDATE recordings SET outcome = ? WHERE id = ?", (outcome, recording))
 
 
 def last_recordings(connection: sqlite3.Connection, family: str) -> dict[int, dict[str, Any]]:
-    """By device, with how many scans each stored."""
-    query = """SELECT id AS stretch, device, kind, place, wanted, outcome,
-                      (SELECT count(*) FROM scans WHERE family = ?1 AND stretch = own.id AND NOT deleted) AS stored
-               FROM stretches AS own
-               WHERE id IN (SELECT max(id) FROM stretches WHERE family = ?1 AND place IS NOT NULL GROUP BY device)"""
+    """Those that the page made, by device, with how many scans each stored."""
+    query = """SELECT id, device, kind, place, wanted, outcome,
+                      (SELECT count(*) FROM scans WHERE family = ?1 AND recording = own.id AND NOT deleted) AS stored
+               FROM recordings AS own
+               WHERE id IN (SELECT max(id) FROM recordings WHERE family = ?1 AND place IS NOT NULL GROUP BY device)"""
     return {row.pop("device"): row | {"place": json.loads(row["place"])} for row in rows(connection, query, family)}
 
 
-def add(connection: sqlite3.Connection, stretch: int, scans: Sequence[Labelled], by_owner: bool = True) -> list[int]:
-    statement = f"""INSERT INTO scans (family, device, stretch, time_ms, arrived, {", ".join(PLACE_FIELDS)}, trust,
-                    heard, sensors, ages) VALUES ({", ".join("?" * 14)})"""
-    ids, trust = [], VOUCHED if by_owner else UNJUDGED
+def set_sounds_like(connection: sqlite3.Connection, family: str, rooms: dict[int, dict[str, str]]) -> None:
+    """By recording, for all that are held."""
+    connection.execute("UPDATE recordings SET sounds_like = NULL WHERE family = ? AND sounds_like NOTNULL", (family,))
+    values = [(compact(room), recording) for recording, room in rooms.items()]
+    connection.executemany("UPDATE recordings SET sounds_like = ? WHERE id = ?", values)
+
+
+def add(connection: sqlite3.Connection, recording: int, scans: Sequence[Labelled], deleted: bool = False) -> list[int]:
+    ids = []
     for scan, device, time_ms, arrived in scans:
-        labels = scan.family, device, stretch, time_ms, arrived, *map(scan.place.get, PLACE_FIELDS), trust
+        labels = scan.family, device, recording, time_ms, arrived, *map(scan.place.get, PLACE_FIELDS), deleted
         readings = heard_hash(scan.sensors), compact(scan.sensors), compact(scan.ages_s) if scan.ages_s else None
-        ids.append(connection.execute(statement, (*labels, *readings)).lastrowid or 0)
-    if scans:
-        families.note_change(connection, scans[0].scan.family, by_owner)
+        ids.append(
+            connection.execute(f"INSERT INTO scans VALUES (NULL{', ?' * 14})", (*labels, *readings)).lastrowid or 0
+        )
+        families.note_change(connection, scan.family)
     return ids
 
 
+def has(connection: sqlite3.Connection, labelled: Labelled) -> bool:
+    """A sender may always retry. Only a scan that was deleted can come again, under another name."""
+    query = "SELECT 1 FROM scans WHERE device = ? AND time_ms = ? AND sensors = ? AND (NOT deleted OR room IS ?)"
+    scan, device, time_ms, _ = labelled
+    return bool(column(connection, query, device, time_ms, compact(scan.sensors), scan.place.get("room")))
+
+
 def add_sent(connection: sqlite3.Connection, labelled: Labelled, by_owner: bool) -> None:
-    """A scan that came with its label. It continues its device's last stretch if it can."""
-    scan, kind = labelled.scan, "owner" if by_owner else "scanner"
-    # A sender may always retry. Only a scan that was deleted can come again, under another name.
-    same = "SELECT 1 FROM scans WHERE device = ? AND time_ms = ? AND sensors = ? AND (NOT deleted OR room IS ?)"
-    if column(connection, same, labelled.device, labelled.time_ms, compact(scan.sensors), scan.place.get("room")):
+    """A scan that came with its label. It joins its device's recording of that room and time, if there is one.
+
+    A scanner's recording that the owner has kept takes no more, or they would be used without being judged.
+    """
+    (scan, device, time_ms, _), kind = labelled, "owner" if by_owner else "scanner"
+    if has(connection, labelled):
         return
-    query = """SELECT stretch FROM scans JOIN stretches ON stretch = stretches.id
-               WHERE scans.id = (SELECT max(id) FROM scans WHERE device = ?) AND kind = ? AND NOT tapped AND NOT deleted
-                 AND room IS ? AND floor IS ? AND building IS ? AND abs(time_ms - ?) <= ?"""
-    names = map(scan.place.get, ("room", "floor", "building"))
-    found = column(connection, query, labelled.device, kind, *names, labelled.time_ms, STRETCH_GAP_MS)
-    stretch = found[0] if found else start_stretch(connection, scan.family, labelled.device, kind)
-    add(connection, stretch, [labelled], by_owner)
+    query = """SELECT recording FROM scans INDEXED BY scans_by_device JOIN recordings ON recording = recordings.id
+               WHERE scans.device = ?1 AND time_ms BETWEEN ?2 - ?3 AND ?2 + ?3 AND NOT deleted AND NOT tapped
+                 AND kind = ?4 AND (kind = 'owner' OR verdict IS NULL) AND room IS ?5 AND floor IS ?6 AND building IS ?7
+               ORDER BY time_ms DESC LIMIT 1"""
+    found = column(
+        connection, query, device, time_ms, GAP_MS, kind, *map(scan.place.get, ("room", "floor", "building"))
+    )
+    add(connection, found[0] if found else start_recording(connection, scan.family, device, kind), [labelled])
 
 
 def take_back(connection: sqlite3.Connection, family: str, ids: Iterable[int]) -> None:
     """Scans of a walk that will be placed again."""
     connection.executemany("DELETE FROM scans WHERE id = ?", [(each,) for each in ids])
-    families.note_change(connection, family, True)
+    families.note_change(connection, family)
 
 
 def surveyors(connection: sqlite3.Connection) -> set[int]:
-    return set(column(connection, "SELECT DISTINCT device FROM stretches"))
+    return set(column(connection, "SELECT DISTINCT device FROM recordings"))
 
 
 def identity(family: str, time_ms: int, sensors: str) -> int:
@@ -114,8 +116,13 @@ def identities(connection: sqlite3.Connection) -> Counter[int]:
     return Counter(identity(*row) for row in connection.execute("SELECT family, time_ms, sensors FROM scans"))
 
 
-def is_new_history(connection: sqlite3.Connection, digest: int) -> bool:
-    return bool(connection.execute("INSERT OR IGNORE INTO imported_history VALUES (?)", (digest,)).rowcount)
+def forget(connection: sqlite3.Connection, identity: int) -> None:
+    """So that no import adds that scan again."""
+    connection.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", (identity,))
+
+
+def is_forgotten(connection: sqlite3.Connection, identity: int) -> bool:
+    return bool(column(connection, "SELECT 1 FROM forgotten WHERE digest = ?", identity))
 
 
 def is_new_import(connection: sqlite3.Connection, digest: str) -> bool:
@@ -123,8 +130,10 @@ def is_new_import(connection: sqlite3.Connection, digest: str) -> bool:
 
 
 def page(connection: sqlite3.Connection, family: str, after: int = 0, most: int = -1) -> list[sqlite3.Row]:
-    """The scans that are not deleted, in their order."""
-    query = "SELECT * FROM scans WHERE +family = ? AND id > ? AND NOT deleted ORDER BY id LIMIT ?"
+    """The scans that are not deleted, in their order, each with its recording's `verdict` and `is_held`."""
+    query = f"""SELECT scans.*, verdict, {IS_HELD} AS is_held FROM scans CROSS JOIN recordings
+                WHERE recording = recordings.id AND +scans.family = ? AND scans.id > ? AND NOT deleted
+                ORDER BY scans.id LIMIT ?"""
     return connection.execute(query, (family, after, most)).fetchall()
 
 
@@ -146,28 +155,13 @@ def excluded(connection: sqlite3.Connection, family: str) -> list[str]:
     return column(connection, "SELECT access_point FROM excluded WHERE family = ? ORDER BY 1", family)
 
 
-def unused_trusts(connection: sqlite3.Connection, family: str) -> set[int]:
-    """Which of HELD and UNJUDGED there are."""
-    query = """SELECT DISTINCT trust FROM stretches JOIN scans ON scans.family = ?1 AND stretch = stretches.id
-               WHERE stretches.family = ?1 AND kind = 'scanner' AND trust <= ?2 AND NOT deleted"""
-    return set(column(connection, query, family, UNJUDGED))
+def count_hearing(connection: sqlite3.Connection, family: str, access_point: str) -> int:
+    query = "SELECT count(*) FROM scans WHERE family = ? AND NOT deleted AND instr(sensors, ?)"
+    return column(connection, query, family, f"{compact(access_point)}:-")[0]
 
 
-def set_judged(connection: sqlite3.Connection, family: str, last_scan: int, is_harmless: bool) -> None:
-    """For the stretches that had unjudged scans, since each is judged whole."""
-    unused = "family = ?1 AND id <= ?2 AND NOT deleted AND trust <= ?3"
-    judged = f"SELECT stretch FROM scans WHERE {unused} AND trust = ?3"
-    values = family, last_scan, UNJUDGED, HARMLESS if is_harmless else HELD
-    connection.execute(f"UPDATE scans SET trust = ?4 WHERE {unused} AND stretch IN ({judged})", values)
-
-
-def vouch(connection: sqlite3.Connection, family: str, last_scan: int) -> None:
-    statement = "UPDATE scans SET trust = ?3 WHERE family = ?1 AND id <= ?2 AND NOT deleted AND trust < ?3"
-    connection.execute(statement, (family, last_scan, VOUCHED))
-
-
-def judge_again(connection: sqlite3.Connection, family: str) -> None:
-    connection.execute("UPDATE scans SET trust = ? WHERE family = ? AND trust = ?", (UNJUDGED, family, HELD))
+def last(connection: sqlite3.Connection) -> int:
+    return column(connection, "SELECT coalesce(max(id), 0) FROM scans")[0]
 
 
 def has_rooms(connection: sqlite3.Connection, family: str) -> bool:

@@ -1,22 +1,29 @@
 """What the page shows of a survey. Each reads all of a family's scans, so callers keep the result."""
 
+import json
 import sqlite3
 from typing import Any
 
-from cwtloc.server.storage.rows import TAKEN_MS, UNJUDGED, rows
+from cwtloc.server.storage.rows import IS_HELD, TAKEN_MS, column, rows
 
 MOST_POINTS = 3000
 
 
-def stretches(connection: sqlite3.Connection, family: str) -> list[dict[str, Any]]:
+def recordings(connection: sqlite3.Connection, family: str) -> list[dict[str, Any]]:
     """The newest first. A clock that is unknown counts as the time of arrival."""
     query = f"""
-        SELECT stretch AS id, device, room, floor, building, count(*) AS scans, count(DISTINCT heard) AS fresh,
-               count(x) AS placed, sum(trust <= {UNJUDGED}) AS unused, min(taken) AS from_ms, max(taken) AS to_ms
-        FROM (SELECT stretch, device, room, floor, building, heard, x, trust, {TAKEN_MS} AS taken
-              FROM scans WHERE family = ? AND NOT deleted)
-        GROUP BY stretch ORDER BY stretch DESC"""
-    return rows(connection, query, family)
+        SELECT totals.*, {IS_HELD} AS is_held, sounds_like FROM (
+            SELECT recording AS id, device, room, coalesce(floor, '') AS floor, coalesce(building, '') AS building,
+                   count(*) AS scans, count(DISTINCT heard) AS fresh, count(x) AS placed,
+                   min({TAKEN_MS}) AS from_ms, max({TAKEN_MS}) AS to_ms
+            FROM scans WHERE family = ? AND NOT deleted GROUP BY recording) AS totals
+        JOIN recordings USING (id) ORDER BY id DESC"""
+    found = rows(connection, query, family)
+    return [each | {"sounds_like": json.loads(each["sounds_like"] or "null")} for each in found]
+
+
+def count_deleted(connection: sqlite3.Connection, family: str) -> int:
+    return column(connection, "SELECT count(*) FROM scans WHERE family = ? AND deleted", family)[0]
 
 
 def points(connection: sqlite3.Connection, family: str) -> list[dict[str, Any]]:

@@ -1,159 +1,110 @@
-"""The owner's edits. Each function only reads, and gives the edit with its count, so that the page can ask first."""
+"""The owner's edits to scans, rooms and floors. Each function only says what to change, so the page can ask first."""
 
-import cmath
-import sqlite3
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
 
-from cwtloc.server.settings import MAX_PLANS, Refusal
-from cwtloc.server.storage import edits, plans
-from cwtloc.server.storage.edits import Edit, Step
-from cwtloc.server.storage.plans import Floor, Plan
+from cwtloc.server.settings import Refusal
+from cwtloc.server.storage.edits import Edit
+from cwtloc.server.storage.labels import Label, Labels
+from cwtloc.server.storage.plans import Floor
+from cwtloc.server.storage.rows import KEPT
 from cwtloc.survey.places import place_name
-from cwtloc.text import listed
+from cwtloc.text import listed, quoted
 
-WIDTHS_M = (0.1, 1e5)
+UNNAMED = ("", "")
 
 
 def floor_name(floor: Floor) -> str:
     return place_name({"building": floor[0] or None, "floor": floor[1] or None}) if any(floor) else "the unnamed floor"
 
 
-def _deleting(connection: sqlite3.Connection, family: str, ids: list[int], what: str) -> Edit:
-    if not ids:
+def count(scans: Iterable[Label]) -> int:
+    return sum(not scan.deleted for scan in scans)
+
+
+def _setting(scans: Iterable[Label], value: object) -> dict[int, object]:
+    return {scan.id: value for scan in scans}
+
+
+def _in_room(labels: Labels, room: str, floor: Floor) -> list[Label]:
+    """FIND3's labels have no floor. As in training, they belong to the room's only one."""
+    named = [scan for scan in labels.scans.values() if scan.room == room]
+    is_only = all(scan.deleted or scan.floor in (floor, UNNAMED) for scan in named)
+    return [scan for scan in named if scan.floor == floor or (is_only and scan.floor == UNNAMED)]
+
+
+def _matching(labels: Labels, matches: Callable[[Label], bool]) -> list[Label]:
+    if not (scans := list(filter(matches, labels.in_use()))):
         raise Refusal("No scan of the survey matches that.", 404)
-    rooms = list(map(place_name, edits.rooms_of(connection, family, ids)))
-    words = f"Delete {what}{f' in {listed(rooms, 4)}' * bool(rooms)}."
-    return Edit("delete", words, len(ids), [("deleted", ids, True)], [("deleted", ids, False)])
+    return scans
 
 
-def delete_stretch(connection: sqlite3.Connection, family: str, stretch: int) -> Edit:
-    return _deleting(connection, family, edits.in_stretch(connection, family, stretch), "a recording")
+def _deleting(scans: list[Label], what: str) -> Edit:
+    rooms = sorted({scan.room for scan in scans if scan.room})
+    return Edit(
+        f"Delete {what}{f' in {listed(rooms, 4)}' * bool(rooms)}.", len(scans), {"deleted": _setting(scans, True)}
+    )
 
 
-def delete_period(connection: sqlite3.Connection, family: str, device: int, from_ms: int, to_ms: int) -> Edit:
-    ids = edits.in_period(connection, family, device, from_ms, to_ms)
-    return _deleting(connection, family, ids, "one device's scans of that period")
+def delete_recording(labels: Labels, recording: int) -> Edit:
+    return _deleting(_matching(labels, lambda scan: scan.recording == recording), "a recording")
 
 
-def delete_room(connection: sqlite3.Connection, family: str, room: str, floor: Floor) -> Edit:
-    found = edits.in_room(connection, family, room, floor)
-    return _deleting(connection, family, [scan for scan, deleted in found.items() if not deleted], "all scans")
+def delete_period(labels: Labels, device: int, from_ms: int, to_ms: int) -> Edit:
+    scans = _matching(labels, lambda scan: scan.device == device and from_ms <= scan.taken_ms <= to_ms)
+    return _deleting(scans, "one device's scans of that period")
 
 
-def rename_room(connection: sqlite3.Connection, family: str, room: str, floor: Floor, name: str, new: Floor) -> Edit:
+def delete_room(labels: Labels, room: str, floor: Floor) -> Edit:
+    return _deleting(_matching(labels, set(_in_room(labels, room, floor)).__contains__), "all scans")
+
+
+def keep_recording(labels: Labels, recording: int, room: str | None, floor: Floor) -> Edit:
+    """Use one that is held, under its own label or else as `room`."""
+    scans, kept = _matching(labels, lambda scan: scan.recording == recording), {"verdict": {recording: KEPT}}
+    own = quoted(scans[0].room or "positions")
+    if room is None:
+        return Edit(f"Keep a recording as {own}.", len(scans), kept)
+    if any(scan.placed and scan.floor != floor for scan in scans):
+        raise Refusal("Its positions belong to another floor's plan: keep it or delete it.")
+    values = kept | {"room": _setting(scans, room), "floor": _setting(scans, floor)}
+    return Edit(f"Move a recording from {own} to {quoted(room)}.", len(scans), values)
+
+
+def rename_room(labels: Labels, room: str, floor: Floor, name: str, new: Floor) -> Edit:
     """And move it to the floor `new`, if that is another."""
-    found = edits.in_room(connection, family, room, floor)
-    if not (count := sum(not deleted for deleted in found.values())):
-        raise Refusal(f"No stored scan is in {room!r}.", 404)
+    if not count(scans := _in_room(labels, room, floor)):
+        raise Refusal(f"No stored scan is in {quoted(room)}.", 404)
     if (name, new) == (room, floor):
         raise Refusal("That is its name already. Names are kept in lower case.")
-    others = edits.in_room(connection, family, name, new)
-    merges, ids = any(not deleted and scan not in found for scan, deleted in others.items()), list(found)
-    words = f"Merge the room {room!r} into {name!r}" if merges else f"Rename the room {room!r} to {name!r}"
-    steps: list[Step] = [("room", ids, room, name)]
-    undo: list[Step] = [("room", ids, name, room)]
+    merges, values = count(set(_in_room(labels, name, new)) - set(scans)), {"room": _setting(scans, name)}
+    words = f"{'Merge' if merges else 'Rename'} the room {quoted(room)} {'into' if merges else 'to'} {quoted(name)}"
     if new != floor:
-        parts = edits.floors_of(connection, family, ids)
-        if any(placed for _, _, placed in parts):
+        if any(scan.placed for scan in scans):
             raise Refusal("Its positions belong to this floor's plan: delete it, and record it on the right floor.")
-        steps.append(("room's floor", ids, new))
-        undo += [("room's floor", own, old) for own, old, _ in parts]
-        words = f"{words if merges or name != room else f'Put the room {room!r}'} on {floor_name(new)}"
-    return Edit("rename", f"{words}.", count, steps, undo)
+        values["floor"] = _setting(scans, new)
+        words = f"{words if merges or name != room else f'Put the room {quoted(room)}'} on {floor_name(new)}"
+    return Edit(f"{words}.", count(scans), values, None if merges else {"room": name})
 
 
-def exclude(connection: sqlite3.Connection, family: str, name: str, excluded: bool) -> Edit:
-    if not (count := edits.count_hearing(connection, family, name)) and excluded:
-        raise Refusal(f"No scan of the survey hears {name!r}: choose an access point from the list.", 404)
-    words = f"Leave out the access point {name}." if excluded else f"Use the access point {name} again."
-    return Edit("exclude", words, count, [("excluded", name, excluded)], [("excluded", name, not excluded)])
-
-
-def _plan(connection: sqlite3.Connection, family: str, floor: Floor) -> Plan:
-    if not (plan := plans.of_family(connection, family).get(floor)):
-        raise Refusal("There is no such plan.", 404)
-    return plan
-
-
-def _changing(words: str, scans: int, floor: Floor, old: Plan | None, new: Plan | None) -> Edit:
-    if new and not WIDTHS_M[0] <= new.width_m <= WIDTHS_M[1]:
-        raise Refusal(f"That would make the picture {new.width_m:.3g} m wide: check the distances.")
-    return Edit("plan", words, scans, [("plan", floor, new)], [("plan", floor, old)], old and old.picture)
-
-
-def set_picture(
-    connection: sqlite3.Connection, family: str, floor: Floor, picture: int, aspect: float, width_m: float | None
-) -> Edit:
-    """A new picture takes the old one's place and width. `width_m` is for a floor that had none."""
-    others, placed = plans.of_family(connection, family), edits.count_on_floor(connection, family, floor)[1]
-    if old := others.get(floor):
-        words = f"Replace the picture of {floor_name(floor)}. Its scale and its recorded points stay."
-        return _changing(words, placed, floor, old, old._replace(picture=picture, aspect=aspect))
-    if len(others) >= MAX_PLANS:
-        raise Refusal(f"The family has reached its limit of {MAX_PLANS} plans.", 429)
-    if not floor[1] and any(name for _, name in others):
-        raise Refusal("The other plans have floors' names: name this one's floor too.")
-    if width_m is None:
-        raise Refusal("A new plan needs its width in metres. A guess will do, since it can be measured later.")
-    return _changing(f"Add a plan of {floor_name(floor)}.", placed, floor, None, Plan(picture, aspect, width_m))
-
-
-def delete_plan(connection: sqlite3.Connection, family: str, floor: Floor) -> Edit:
-    words = f"Delete the plan of {floor_name(floor)}. Its scans stay in the survey."
-    return _changing(
-        words, edits.count_on_floor(connection, family, floor)[1], floor, _plan(connection, family, floor), None
-    )
-
-
-def rescale(connection: sqlite3.Connection, family: str, floor: Floor, width_m: float) -> Edit:
-    """Tapped points stay on the picture, so their metres change. Coordinates that were sent stay as they are."""
-    old, tapped = _plan(connection, family, floor), edits.count_on_floor(connection, family, floor)[2]
-    words = f"Make the plan of {floor_name(floor)} {width_m:.4g} m wide, from {old.width_m:.4g} m."
-    edit = _changing(
-        f"{words} Tapped points stay where they were tapped.", tapped, floor, old, old._replace(width_m=width_m)
-    )
-    scaling, factor = ("scale", floor, old.left_m, old.bottom_m), width_m / old.width_m
-    steps, undo = [*edit.steps, (*scaling, factor)], [*edit.undo, (*scaling, 1 / factor)]
-    return Edit("scale", edit.words, tapped, steps, undo)
-
-
-class Match(NamedTuple):
-    """A position in metres, and where on the picture it belongs, in the metres that the picture has now."""
-
-    position: complex
-    on_picture: complex
-
-
-def line_up(connection: sqlite3.Connection, family: str, floor: Floor, first: Match, second: Match) -> Edit:
-    """Shift, turn and scale the picture beneath the points, which keep their metres."""
-    old = _plan(connection, family, floor)
-    if first.position == second.position or first.on_picture == second.on_picture:
-        raise Refusal("Lining up takes two different points, far apart.")
-    factor = (second.position - first.position) / (second.on_picture - first.on_picture)
-    corner = first.position + factor * (complex(old.left_m, old.bottom_m) - first.on_picture)
-    new = old._replace(
-        width_m=old.width_m * abs(factor), left_m=corner.real, bottom_m=corner.imag, turn=old.turn + cmath.phase(factor)
-    )
-    words = f"Line up the picture of {floor_name(floor)} with its points, which keep their coordinates."
-    return _changing(words, edits.count_on_floor(connection, family, floor)[1], floor, old, new)
-
-
-def rename_floor(connection: sqlite3.Connection, family: str, old: Floor, new: Floor) -> Edit:
+def rename_floor(labels: Labels, old: Floor, new: Floor) -> Edit:
     """It may merge two floors, if only one of them has a plan and positions."""
-    known, (count, placed, _) = plans.of_family(connection, family), edits.count_on_floor(connection, family, old)
-    there, placed_there, _ = edits.count_on_floor(connection, family, new)
-    if old == new or not (count or old in known):
+    scans, there = ([scan for scan in labels.scans.values() if scan.floor == each] for each in (old, new))
+    if old == new or not (count(scans) or old in labels.plans):
         raise Refusal("That is its name already." if old == new else "There is no such floor.")
-    if (old in known or placed) and (new in known or placed_there):
+    if {old, new} <= {scan.floor for scan in labels.in_use() if scan.placed} | labels.plans.keys():
         raise Refusal(f"There is {floor_name(new)} already, with its own positions: choose another name.", 409)
-    if not new[1] and old in known and len(known) > 1:
-        raise Refusal("With several plans, each needs a floor's name.")
-    verb, towards = ("Merge", "into") if there or new in known else ("Rename", "to")
-    others = edits.on_floor(connection, family, new), old in known
-    words = f"{verb} {floor_name(old)} {towards} {floor_name(new)}."
-    return Edit("floor", words, count, [("floor", old, new, *others)], [("floor", new, old, *others)])
+    merges, plan = count(there) or new in labels.plans, labels.plans.get(old)
+    words = f"{'Merge' if merges else 'Rename'} {floor_name(old)} {'into' if merges else 'to'} {floor_name(new)}."
+    values: dict[str, dict] = {"floor": _setting(scans, new), "plan": {old: None, new: plan} if plan else {}}
+    depends = {"floor": new} if not merges else {"floor": new, "placed": True} if plan else None
+    return Edit(words, count(scans), values, depends)
 
 
-def is_on_picture(plan: Plan, x: float, y: float) -> bool:
-    across = (complex(x, y) - complex(plan.left_m, plan.bottom_m)) / cmath.rect(plan.width_m, plan.turn)
-    return 0 <= across.real <= 1 and 0 <= across.imag <= plan.aspect
+def exclude(labels: Labels, name: str, excluded: bool, hearing: int) -> Edit:
+    """`hearing` is how many scans hear the AP."""
+    if excluded and not hearing:
+        raise Refusal(f"No scan of the survey hears {quoted(name)}: choose an access point from the list.", 404)
+    if excluded == bool(labels.value("excluded", name)):
+        raise Refusal(f"That access point is {'left out' if excluded else 'in use'} already.")
+    words = f"Leave out the access point {name}." if excluded else f"Use the access point {name} again."
+    return Edit(words, hearing, {"excluded": {name: excluded or None}})

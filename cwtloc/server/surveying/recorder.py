@@ -1,7 +1,6 @@
 """Starting and ending recordings, and storing what they take."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -38,16 +37,15 @@ class Recorder:
                 raise Refusal(f"{device.name} is already recording: stop that first.", 409)
             kind = "walk" if wanted is None else "point" if "x" in place else "room"
             taps = [Tap(tapped_at, place.pop("x"), place.pop("y"))] if kind == "walk" else []
-            values = family.name, device.id, kind, kind != "room", place, wanted
-            stretch = await self._survey.write(scans.start_stretch, *values)
-            device.recording = Recording(stretch, kind, place, wanted, began=tapped_at, taps=taps)
+            number = await self._survey.write(scans.start_recording, family.name, device.id, kind, place, wanted)
+            device.recording = Recording(number, kind, place, wanted, began=tapped_at, taps=taps)
         self._changed(family)
 
     async def store(self, family: Family, recording: Recording) -> None:
         if not (ready := recording.ready()):
             return
         try:
-            ids = await self._survey.write(scans.add, recording.stretch, [heard.labelled for heard in ready])
+            ids = await self._survey.write(scans.add, recording.id, [heard.labelled for heard in ready])
         except Refusal as refusal:
             recording.stored, recording.problem = recording.stored - len(ready), str(refusal)
             recording.waiting += ready if recording.taps else []  # the next tap tries again
@@ -70,11 +68,9 @@ class Recorder:
             recording.outcome, recording.dropped = outcome, recording.dropped + len(recording.waiting)
             recording.waiting, recording.placed = [], {}
             with suppress(Refusal):  # on a full disk it will count as interrupted
-                await self._survey.write(scans.end_recording, recording.stretch, outcome)
+                await self._survey.write(scans.end_recording, recording.id, outcome)
 
     async def end_lapsed(self, family: Family) -> None:
         for device in list(family.devices.values()):
             if device.recording and device.recording.lapsed:
                 await self.end(device.recording, "lapsed")
-            if device.check and device.check.until < time.time():
-                device.check = None

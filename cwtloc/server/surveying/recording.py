@@ -8,6 +8,7 @@ from cwtloc.server.settings import Refusal
 from cwtloc.server.storage.rows import heard_hash
 from cwtloc.server.storage.scans import RECORDING, Labelled
 from cwtloc.survey.scan import Scan
+from cwtloc.text import quoted
 
 LASTS_S = 15 * 60  # so that a forgotten tap cannot mislabel tomorrow's scans
 LONGEST_LEG_S = 60  # between two taps of a walk; nobody keeps one line and pace for longer
@@ -15,11 +16,12 @@ MOST_TAPS = 2000
 
 
 class Tap(NamedTuple):
-    """`time` is the server's."""
+    """`time` is the server's. After a tap that was lost, the way to this one is not known."""
 
     time: float
     x: float
     y: float
+    after_lost: bool = False
 
 
 class Heard(NamedTuple):
@@ -42,7 +44,7 @@ class Recording:
         placed: Its other scans, by their ids, in case a tap is taken back.
     """
 
-    stretch: int
+    id: int
     kind: str
     place: dict[str, Any]
     wanted: int | None
@@ -75,7 +77,7 @@ class Recording:
         if not self.active or (self.wanted and self.stored >= self.wanted):
             return False
         if self._disagrees(scan):
-            own = repr(scan.place["room"]) if "room" in scan.place else "with a place"
+            own = quoted(scan.place["room"]) if "room" in scan.place else "with a place"
             self.problem = f"Its scanner labels its scans {own} itself: switch it from learning to tracking."
             return False
         self.problem = None
@@ -108,7 +110,7 @@ class Recording:
         if not self.taps:
             return {}
         for start, end in zip(reversed(self.taps[:-1]), reversed(self.taps[1:]), strict=True):
-            if start.time <= time_s <= end.time <= start.time + LONGEST_LEG_S:
+            if start.time <= time_s <= end.time <= start.time + LONGEST_LEG_S and not end.after_lost:
                 share = (time_s - start.time) / (end.time - start.time)
                 return {"x": start.x + share * (end.x - start.x), "y": start.y + share * (end.y - start.y)}
         return None
@@ -116,9 +118,10 @@ class Recording:
     def add_tap(self, tap: Tap) -> None:
         if len(self.taps) >= MOST_TAPS:
             raise Refusal(f"A walk takes up to {MOST_TAPS:,} taps: finish it, and start another.")
-        if tap.time <= self.taps[-1].time:
+        if tap.time < self.taps[-1].time:
             raise Refusal("That tap is older than the last one, and is left out.")
-        self.taps.append(tap)
+        if tap.time > self.taps[-1].time:  # or else it is the same one, sent again
+            self.taps.append(tap)
 
     def take_back_tap(self) -> list[int]:
         """Returns the ids of the scans that it placed, which wait again."""

@@ -1,4 +1,4 @@
-"""A brought model's spellings and unit, which the models that follow it keep. Scans are stored in metres."""
+"""An imported model's spellings and unit, which the models that follow it keep. Scans are stored in metres."""
 
 from typing import Self
 
@@ -35,6 +35,9 @@ class Terms(BaseModel, frozen=True):
     def to_metres(self, x: float, y: float) -> tuple[float, float]:
         return (x - self.origin[0]) * self.metres_per_unit[0], (y - self.origin[1]) * self.metres_per_unit[1]
 
+    def to_unit(self, x: float, y: float) -> tuple[float, float]:
+        return x / self.metres_per_unit[0] + self.origin[0], y / self.metres_per_unit[1] + self.origin[1]
+
     def from_metres(self, metres: np.ndarray) -> np.ndarray:
         """(scans, 2). A script that sent longitude and latitude in place of metres is taken at its word."""
         are_degrees = self.degrees and max(map(abs, self.origin)) > 1
@@ -43,5 +46,5 @@ class Terms(BaseModel, frozen=True):
 
 
 def spellings_of(locator: Locator) -> dict[str, str]:
-    """Stored APs' names are in lower case, and a brought model's may not be."""
+    """Stored APs' names are in lower case, and an imported model's may not be."""
     return {name.lower(): name for name in locator.access_points}

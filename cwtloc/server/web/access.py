@@ -1,12 +1,16 @@
-"""What every request and socket passes first: its address's rights, and the limit on a body's size."""
+"""What every request and socket passes first: its address's rights, and the limits on a body's size and pace."""
 
+import asyncio
 import re
+from collections import Counter
+from typing import Any
 
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cwtloc.server.settings import MAX_BODY_BYTES, MAX_PLAN_BYTES
 from cwtloc.server.storage.addresses import Addresses, Role
+from cwtloc.server.web import connections
 
 PLAN_UPLOAD = "PUT /app/plan"
 HEADERS = [
@@ -15,7 +19,10 @@ HEADERS = [
     (b"content-security-policy", b"default-src 'self'; img-src 'self' data:"),
 ]
 NOT_STORED = (b"cache-control", b"no-store")
+CLOSE = {"connection": "close"}
+SLOWEST_BYTES_PER_S = 4000  # an upload at this pace is waited for
 _ANYONE = r"OPTIONS .*|GET (/|/view/.*|/ping|/now|/ws|/openapi\.json|/static/style\.css)"
+_VIEWED = r"/static/.*|/app/(live|site|picture)|/api/(location|v1/(location_basic|locations?|by_location|devices)/.*)"
 # Whatever is not listed is the owner's alone.
 _RIGHTS = {
     "scanner": (
@@ -23,21 +30,21 @@ _RIGHTS = {
         "This is a scanner's address, which can only send scans.",
     ),
     "viewer": (
-        re.compile(rf"{_ANYONE}|GET /api/(location|v1/(location_basic|location|locations|by_location|devices)/.*)"),
+        re.compile(rf"{_ANYONE}|GET ({_VIEWED})"),
         "This is a viewer's address, which can only read answers.",
     ),
 }
 
 
-def failure(message: str, status: int) -> JSONResponse:
-    return JSONResponse({"success": False, "message": message}, status)
+def failure(message: str, status: int, headers: dict[str, str] | None = None) -> JSONResponse:
+    return JSONResponse({"success": False, "message": message}, status, headers)
 
 
 class Access:
     """Routes find the address's role in `scope["role"]`, and the whole body in `scope["body"]`."""
 
-    def __init__(self, app: ASGIApp, addresses: Addresses, open_data: bool) -> None:
-        self.app, self.addresses, self.open_data = app, addresses, open_data
+    def __init__(self, app: ASGIApp, addresses: Addresses, open_data: bool, busy: Counter[Any]) -> None:
+        self.app, self.addresses, self.open_data, self._busy = app, addresses, open_data, busy
 
     def _route(self, scope: Scope) -> tuple[Role | None, str, str]:
         """The role, its secret as a path, and the path below that."""
@@ -50,6 +57,13 @@ class Access:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
+        self._busy[client := tuple(scope.get("client") or ())] += 1
+        try:
+            await self._admit(scope, receive, send)
+        finally:
+            self._busy[client] -= 1
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         role, prefix, route = self._route(scope)
         request, refusal = f"{scope.get('method', 'GET')} {route}", None
         if role is None:
@@ -63,7 +77,10 @@ class Access:
             return await refusal(scope, receive, send)
 
         limit = MAX_PLAN_BYTES if request == PLAN_UPLOAD else MAX_BODY_BYTES
-        body = await _read_body(scope, receive, limit)
+        try:
+            body = await _read_body(scope, receive, limit)
+        except TimeoutError:
+            return await failure("The body took too long to arrive.", 408, CLOSE)(scope, receive, send)
         if body is None:
             return await failure(f"The body is past the limit of {limit:,} bytes.", 413)(scope, receive, send)
         unread: list[Message] = [{"type": "http.request", "body": body}]
@@ -84,9 +101,10 @@ async def _read_body(scope: Scope, receive: Receive, limit: int) -> bytes | None
     """The whole body, or None as soon as it is known to be too long or cut off."""
     if int(dict(scope["headers"]).get(b"content-length", 0)) > limit:
         return None
-    body = bytearray()
+    body, due = bytearray(), asyncio.get_running_loop().time() + connections.PATIENCE_S
     while True:
-        message = await receive()
+        async with asyncio.timeout_at(due + len(body) / SLOWEST_BYTES_PER_S):
+            message = await receive()
         body += message.get("body", b"")
         if len(body) > limit or message["type"] == "http.disconnect":
             return None

@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from functools import partial
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -16,13 +16,13 @@ from starlette.types import ASGIApp
 
 import cwtloc
 from cwtloc.errors import UserError
-from cwtloc.server.live import forgetting
 from cwtloc.server.live.state import Live
 from cwtloc.server.settings import Refusal
 from cwtloc.server.storage.addresses import Addresses
+from cwtloc.server.surveying import removing
 from cwtloc.server.surveying.learning.learner import Learner
 from cwtloc.server.web.access import Access, failure
-from cwtloc.server.web.connections import Connection
+from cwtloc.server.web.connections import Connections
 from cwtloc.server.web.routes import (
     api,
     bodies,
@@ -30,6 +30,7 @@ from cwtloc.server.web.routes import (
     find3_queries,
     find3_scanners,
     page,
+    plans,
     privacy,
     recordings,
     survey,
@@ -61,31 +62,42 @@ async def _refuse(request: Request, error: Exception) -> Response:
     return failure(str(error), status)
 
 
-def create_app(live: Live, addresses: Addresses) -> ASGIApp:
-    learner = Learner(live)
+def create_app(live: Live, addresses: Addresses, port: int) -> ASGIApp:
+    learner, connections = Learner(live), Connections(port)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         for family in live.families.values():
             if any(device.answer is None for device in family.devices.values()):
                 await live.answer_again(family)
-            for device in family.devices.values():
-                live.publish(device)
+        await live.notice_silence()
         expiry_s = min(EXPIRY_INTERVAL_S, max(1.0, live.settings.history_s / 4))
-        repeated = (partial(forgetting.expire, live), expiry_s), (live.notice_silence, 1), (Connection.close_overdue, 1)
-        chores = [asyncio.create_task(_repeat(*chore)) for chore in (*repeated, (learner.run, 10))]
-        if live.publisher:
-            live.publisher.start()
+        repeated = [(chore, 1.0) for chore in (live.notice_silence, connections.close_silent, learner.keep_up)]
+        repeated += [(lambda: removing.expire(live, learner, time.time(), expiry_s), expiry_s)]
+        chores = [asyncio.create_task(_repeat(*chore)) for chore in (*repeated, (learner.refit_on_changes, 10))]
+        if live.home_assistant:
+            for family in live.families.values():
+                for device in family.devices.values():
+                    live.publish(device)
+            live.home_assistant.broker.start()
         yield
         for chore in chores:
             chore.cancel()
         await asyncio.gather(*chores, return_exceptions=True)
-        if live.publisher:
-            live.publisher.stop()
+        if live.home_assistant:
+            live.home_assistant.broker.stop()
         live.storage.close()
 
-    # No /docs page: it would load scripts from another site into an address that holds the secret.
-    app = FastAPI(title="cwtloc", version=cwtloc.__version__, lifespan=lifespan, docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="cwtloc",
+        version=cwtloc.__version__,
+        description="Every path is below one of the server's three addresses, which is the client's base URL.",
+        lifespan=lifespan,
+        docs_url=None,  # that page would load scripts from another site into an address that holds the secret
+        redoc_url=None,
+        root_path_in_servers=False,  # the root path is the secret
+        generate_unique_id_function=lambda route: route.name,
+    )
     for_scans = find3_scanners.routes(live, addresses), api.routes(live)
     for router in (
         *for_scans,
@@ -93,12 +105,13 @@ def create_app(live: Live, addresses: Addresses) -> ASGIApp:
         page.routes(live, learner),
         recordings.routes(live),
         edits.routes(live),
+        plans.routes(live),
         survey.routes(live, learner),
-        privacy.routes(live, addresses),
+        privacy.routes(live, learner, addresses),
     ):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=page.STATIC))
     for kind in (Refusal, UserError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(CORSMiddleware, allow_origins=["*"], allow_methods=["*"], allow_headers=["*"])
-    return Access(Shortcut(app, for_scans, _refuse), addresses, live.settings.open_data)
+    return Access(Shortcut(app, for_scans, _refuse), addresses, live.settings.open_data, connections.busy)

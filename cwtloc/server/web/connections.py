@@ -1,17 +1,17 @@
-"""Closing connections that send no whole request. uvicorn alone would keep them for ever."""
+"""Closing connections that send no request. uvicorn alone would keep them for ever."""
 
-import asyncio
+import os
+import socket
 import time
+from collections import Counter
 from contextlib import suppress
-from typing import ClassVar
-
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from pathlib import Path
+from typing import Any
 
 from cwtloc.server.settings import MAX_SOCKETS
 
 PATIENCE_S = 10
-SLOWEST_BYTES_PER_S = 4000  # an upload at this pace is waited for
-MOST_FILES, OTHER_FILES = 8192, 100
+MOST_FILES, OTHER_FILES = 8192, 100  # open at once
 
 
 def raise_file_limit() -> int:
@@ -24,54 +24,43 @@ def raise_file_limit() -> int:
         wanted = MOST_FILES if hard == resource.RLIM_INFINITY else min(hard, MOST_FILES)
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
         limit = wanted
-    return max(limit // 3, limit - OTHER_FILES - MAX_SOCKETS)
+    return max(limit // 3, (limit - OTHER_FILES - MAX_SOCKETS) // 2)
 
 
-class Connection(HttpToolsProtocol):
-    """`waiting` has those that owe a request, the oldest first, with when their time is up."""
+class Connections:
+    """Finds the server's connections among its open files, which Windows does not list.
 
-    waiting: ClassVar[dict["Connection", float]] = {}
-    most_waiting = MOST_FILES
-    _unanswered = 0
+    `busy` counts the requests under way by their client's address, and whoever ends one leaves its count at 0.
+    """
 
-    @classmethod
-    async def close_overdue(cls) -> None:
-        now = time.monotonic()
-        for connection in [each for each, until in cls.waiting.items() if until < now]:
-            connection._drop()
+    def __init__(self, port: int) -> None:
+        self._port, self._most_waiting, self.busy = port, raise_file_limit(), Counter[Any]()
+        self._waiting_since: dict[Any, float] = {}
 
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self._count(0)
-        if len(self.waiting) > self.most_waiting:
-            next(iter(self.waiting))._drop()
+    async def close_silent(self) -> None:
+        """Those that have waited too long, and the oldest beyond the limit."""
+        now, found = time.monotonic(), self._open()
+        self._waiting_since = {peer: self._waiting_since.get(peer, now) for peer in found if peer not in self.busy}
+        for peer in [peer for peer, count in self.busy.items() if not count]:
+            del self.busy[peer]
+        for rank, (peer, since) in enumerate(sorted(self._waiting_since.items(), key=lambda each: -each[1])):
+            if now - since > PATIENCE_S or rank >= self._most_waiting:
+                connection = socket.socket(fileno=found[peer])
+                with suppress(OSError):  # only the reading side, so that a slow reader still gets the end of its reply
+                    connection.shutdown(socket.SHUT_RD)
+                connection.detach()
 
-    def on_body(self, body: bytes) -> None:
-        if self in self.waiting:
-            self.waiting[self] = min(
-                self.waiting[self] + len(body) / SLOWEST_BYTES_PER_S, time.monotonic() + PATIENCE_S
-            )
-        super().on_body(body)
-
-    def on_message_complete(self) -> None:
-        self._count(1)  # a WebSocket's handshake is never counted as answered
-        super().on_message_complete()
-
-    def on_response_complete(self) -> None:
-        self._count(-1)
-        super().on_response_complete()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self.waiting.pop(self, None)
-        super().connection_lost(exc)
-
-    def _count(self, change: int) -> None:
-        self._unanswered += change
-        self.waiting.pop(self, None)
-        if self._unanswered <= 0 and not self.transport.is_closing():
-            self.waiting[self] = time.monotonic() + PATIENCE_S
-
-    def _drop(self) -> None:
-        del self.waiting[self]
-        # A slow reader of a long reply still gets its end.
-        self.transport.close() if self.transport.get_write_buffer_size() else self.transport.abort()
+    def _open(self) -> dict[Any, int]:
+        """File descriptors by their client's address. None is copied: closing a copy would drop SQLite's locks."""
+        found, numbers = {}, range(MOST_FILES if os.name == "posix" else 0)
+        with suppress(OSError):  # listing them takes one more, and there may be none left
+            numbers = range(max(int(path.name) for path in Path("/dev/fd").iterdir()) + 1)
+        for number in numbers:
+            with suppress(OSError):
+                connection = socket.socket(fileno=number)
+                try:
+                    if connection.getsockname()[1:2] == (self._port,):
+                        found[connection.getpeername()[:2]] = number
+                finally:
+                    connection.detach()
+        return found

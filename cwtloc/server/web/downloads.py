@@ -1,20 +1,26 @@
-"""The survey as a file, in pieces. Each is read on its own, so that a slow reader holds up no edit."""
+"""The survey and the history as files, in pieces. Each is read on its own, so that a slow reader holds up no edit."""
 
 import csv
 import io
 import json
 import sqlite3
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from datetime import UTC, datetime
 
+from fastapi.responses import StreamingResponse
+
 from cwtloc.files import guard_cell
+from cwtloc.server.live.answers import UNKNOWN
 from cwtloc.server.live.families import Family
-from cwtloc.server.storage import scans
+from cwtloc.server.storage import history, scans
 from cwtloc.server.storage.database import Database
-from cwtloc.server.storage.rows import ERASED, HELD
+from cwtloc.server.storage.rows import ERASED
+from cwtloc.survey.places import place_name
 from cwtloc.survey.scan import RADIOS
 
-COLUMNS = ("scan", "time", "device", *scans.PLACE_FIELDS, "kind", "bssid", "rssi")
+SURVEY_COLUMNS = ("scan", "time", "device", *scans.PLACE_FIELDS, "kind", "bssid", "rssi", "age_s")
+HISTORY_COLUMNS = ("room", "floor", "building", "x", "y", "latitude", "longitude", "radius_m", "confidence")
+MOST_ANSWERS = 5000
 FIND3_PIECE, CSV_PIECE = 1000, 100  # scans
 
 
@@ -28,31 +34,60 @@ async def find3_json(survey: Database, family: Family) -> AsyncIterator[str]:
 
 
 async def survey_csv(survey: Database, family: Family) -> AsyncIterator[str]:
-    """A row per reading, without the APs that are left out and the scans that are held back."""
-    names, excluded = (
-        family.names(),
-        await survey.read(scans.excluded, family.name),
-    )
+    """A row per reading, without the APs that are left out and the recordings that are held."""
+    names, excluded = family.names(), await survey.read(scans.excluded, family.name)
 
     def piece(connection: sqlite3.Connection, after: int) -> tuple[int, str]:
-        found, text = scans.page(connection, family.name, after, CSV_PIECE), io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        for scan in found:
-            taken = datetime.fromtimestamp(scan["time_ms"] / 1000, UTC).isoformat() if scan["time_ms"] else None
-            device, sensors = names.get(scan["device"], f"{ERASED}{scan['device']}"), json.loads(scan["sensors"])
-            labels = [scan["id"], taken, *map(guard_cell, (device, *(scan[name] for name in scans.PLACE_FIELDS)))]
-            writer.writerows(
-                [*labels, kind, guard_cell(name), dbm]
+        found, lines = scans.page(connection, family.name, after, CSV_PIECE), []
+        for scan in filter(lambda scan: not scan["is_held"], found):
+            sensors, ages_s = json.loads(scan["sensors"]), json.loads(scan["ages"] or "{}")
+            labels = scan["id"], _date(scan["time_ms"]), names.get(scan["device"], f"{ERASED}{scan['device']}")
+            lines += [
+                (*labels, *(scan[name] for name in scans.PLACE_FIELDS), kind, name, dbm, ages_s.get(name))
                 for kind in RADIOS
                 for name, dbm in sensors[kind].items()
-                if name not in excluded and scan["trust"] != HELD
-            )
-        return found[-1]["id"] if found else 0, text.getvalue()
+                if name not in excluded
+            ]
+        return found[-1]["id"] if found else 0, _csv(lines)
 
-    after, text = 0, ",".join(COLUMNS) + "\n"
-    yield text
-    while True:
-        after, text = await survey.read(piece, after)
-        if not after:
-            return
+    after, text = await survey.read(piece, 0)
+    yield _csv([SURVEY_COLUMNS])
+    while after:
         yield text
+        after, text = await survey.read(piece, after)
+
+
+async def past_answers(database: Database, family: Family, device: int, span_ms: tuple[int, int]) -> list[dict]:
+    """The first few thousand, in the survey's own unit."""
+    answers = await database.read(history.answers, device, span_ms, MOST_ANSWERS)
+    for each in answers:
+        each["room"] = None if each["location"] in (UNKNOWN, place_name(each)) else each["location"]
+        if each["x"] is not None:
+            each |= family.on_map(each["x"], each["y"], each["floor"], each["building"])
+            each["x"], each["y"] = family.in_unit(each["x"], each["y"])
+    return answers
+
+
+async def history_csv(
+    database: Database, family: Family, devices: dict[str, int], span_ms: tuple[int, int]
+) -> AsyncIterator[str]:
+    """A row per answer, device after device."""
+    yield _csv([("time", "device", *HISTORY_COLUMNS)])
+    for name, device in sorted(devices.items()):
+        since_ms = span_ms[0]
+        while answers := await past_answers(database, family, device, (since_ms, span_ms[1])):
+            yield _csv((_date(each["time"]), name, *map(each.get, HISTORY_COLUMNS)) for each in answers)
+            since_ms = answers[-1]["time"] + 1
+
+
+def _date(time_ms: int) -> str | None:
+    return datetime.fromtimestamp(time_ms / 1000, UTC).isoformat(timespec="milliseconds") if time_ms else None
+
+
+def _csv(lines: Iterable[Iterable[object]]) -> str:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(guard_cell, line) for line in lines)
+    return text.getvalue()
+
+
+def csv_file(name: str, pieces: AsyncIterator[str]) -> StreamingResponse:
+    return StreamingResponse(pieces, 200, {"content-disposition": f'attachment; filename="{name}"'}, "text/csv")

@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from cwtloc.errors import UserError
+from cwtloc.server.storage.migrations.edits_3 import converted_edits
 from cwtloc.server.storage.rows import HISTORY, connect, heard_hash, new_device_id
 
 Migration = Callable[[sqlite3.Connection, Path], None]
@@ -64,7 +65,14 @@ def _split_off_history(survey: sqlite3.Connection, folder: Path) -> None:
         survey.execute("VACUUM")
 
 
-SURVEY_MIGRATIONS = (_script("survey", 1), _split_off_history, _script("survey", 3))
+def _log_values(survey: sqlite3.Connection, folder: Path) -> None:
+    edits = converted_edits(survey)
+    for column, name in enumerate(("last_scan_of", "depends_of", "changes_of")):
+        survey.create_function(name, 1, {number: edit[column] for number, edit in edits.items()}.get)
+    _script("survey", 3)(survey, folder)
+
+
+SURVEY_MIGRATIONS = (_script("survey", 1), _split_off_history, _log_values)
 HISTORY_MIGRATIONS = (_script("history", 1),)
 
 

@@ -1,36 +1,19 @@
-"""The error to expect across each floor, and where recording would help most. Positions are metres on the plan."""
+"""The error to expect across each floor. Positions are metres on the plan."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel
 from scipy.spatial import KDTree
 
 from cwtloc.locating.evaluation.predictions import true_labels
 from cwtloc.server.surveying.terms import Terms
-from cwtloc.survey.coverage import gaps
 from cwtloc.survey.survey import Survey
 
-REACH_M = 3.0  # of a recorded scan
-LEAST_CELL_M, MOST_CELLS = 0.5, 2500
-NEIGHBOURS, SPOTS = 8, 3
-
-
-class Spot(BaseModel):
-    x: float
-    y: float
-    why: str
-
-
-class Coverage(BaseModel):
-    """`cells` are squares within reach of a scan: x, y, and the expected error, if any scan was held out."""
-
-    building: str
-    floor: str
-    cell_m: float
-    cells: list[tuple[float, float, float | None]]
-    spots: list[Spot]
+REACH_M = 3.0  # of a recorded scan: about the error of a position in a home
+LEAST_CELL_M, MOST_CELLS = 0.5, 2500  # as fine as a phone can draw quickly
+NEIGHBOURS = 8
 
 
 def _on_plan(labels: pd.DataFrame, terms: Terms) -> pd.DataFrame:
@@ -39,7 +22,8 @@ def _on_plan(labels: pd.DataFrame, terms: Terms) -> pd.DataFrame:
     return table.assign(**{name: table[name].astype(object).fillna("") for name in ("building", "floor")})
 
 
-def coverage(survey: Survey, validation: pd.DataFrame | None, terms: Terms) -> Iterator[Coverage]:
+def coverage(survey: Survey, validation: pd.DataFrame | None, terms: Terms) -> Iterator[dict[str, Any]]:
+    """For each floor, `cells` within reach of a scan: x, y, and the expected error, if any scan was held out."""
     truths = pd.DataFrame() if validation is None else true_labels(validation).join(validation.filter(["error_m"]))
     held_out = _on_plan(truths, terms).dropna(subset="error_m")
     for (building, floor), scans in _on_plan(survey.labels, terms).groupby(["building", "floor"]):
@@ -51,15 +35,10 @@ def coverage(survey: Survey, validation: pd.DataFrame | None, terms: Terms) -> I
         cells, distances_m = (each[distances_m <= max(REACH_M, cell_m)] for each in (cells, distances_m))
         own = held_out[(held_out["building"] == building) & (held_out["floor"] == floor)]
         errors_m = np.hypot(_nearby_errors(cells, own if len(own) else held_out), distances_m)
-        yield Coverage(
-            building=building,
-            floor=floor,
-            cell_m=cell_m,
-            cells=[
-                (x, y, None if np.isnan(m) else round(m, 1)) for (x, y), m in zip(cells.round(2), errors_m, strict=True)
-            ],
-            spots=list(_spots(points, own)),
-        )
+        listed = [
+            (x, y, None if np.isnan(m) else round(m, 1)) for (x, y), m in zip(cells.round(2), errors_m, strict=True)
+        ]
+        yield {"building": building, "floor": floor, "cell_m": cell_m, "cells": listed}
 
 
 def _nearby_errors(spots: np.ndarray, held_out: pd.DataFrame) -> np.ndarray:
@@ -68,18 +47,3 @@ def _nearby_errors(spots: np.ndarray, held_out: pd.DataFrame) -> np.ndarray:
         return np.full(len(spots), np.nan)
     nearest = KDTree(held_out[["x", "y"]]).query(spots, range(1, min(NEIGHBOURS, len(held_out)) + 1))[1]
     return held_out["error_m"].to_numpy()[nearest].mean(axis=1)
-
-
-def _spots(points: np.ndarray, held_out: pd.DataFrame) -> Iterator[Spot]:
-    """The widest gaps, and then where the errors are largest."""
-    survey = Survey(np.empty((len(points), 0)), (), pd.DataFrame(points, columns=["x", "y"]))
-    found = gaps(survey, SPOTS).to_dict("records")
-    for gap in found:
-        x, y = survey.frame().from_metres(np.array([gap["east"], gap["north"]]))
-        yield Spot(x=x, y=y, why=f"A gap, {gap['clearance_m']:.1f} m from any recorded scan")
-    errors_m = _nearby_errors(points, held_out)
-    for _ in range(SPOTS - len(found)):
-        if not errors_m[worst := errors_m.argmax()] > LEAST_CELL_M:
-            return
-        yield Spot(x=points[worst, 0], y=points[worst, 1], why=f"Answers here are {errors_m[worst]:.1f} m out")
-        errors_m[np.hypot(*(points - points[worst]).T) < REACH_M] = 0

@@ -3,14 +3,25 @@
 import hashlib
 from pathlib import Path
 
+from cwtloc.errors import UserError
 from cwtloc.locating.inference.locator import Locator
 from cwtloc.text import counted
 
+NAME_LENGTH = 32  # hexadecimal digits of its SHA-256
+
 
 def save(folder: Path, locator: Locator) -> str:
-    name = f"{hashlib.sha256(locator.content).hexdigest()[:32]}.onnx"
+    name = f"{hashlib.sha256(locator.content).hexdigest()[:NAME_LENGTH]}.onnx"
     locator.save(folder / name)
     return name
+
+
+def load(path: Path) -> Locator | None:
+    """None if it is damaged or missing."""
+    try:
+        return Locator.load(path)
+    except UserError:
+        return None
 
 
 def summary(locator: Locator) -> str:

@@ -14,7 +14,9 @@ from cwtloc.readers.options import ReadOptions
 from cwtloc.readers.plan import Plan
 from cwtloc.readers.rows import ReadingRows, SurveyFile
 from cwtloc.server.storage import models, scans
+from cwtloc.server.storage.families import FamilyRow
 from cwtloc.server.storage.history import Sample
+from cwtloc.server.storage.rows import HELD, KEPT
 from cwtloc.server.surveying.terms import Terms
 from cwtloc.survey.scan import Scan
 from cwtloc.survey.survey import Survey
@@ -41,20 +43,27 @@ def _survey(entries: Iterable[Entry], name: str, excluded: Collection[str], blue
 
 
 def labelled_survey(
-    connection: sqlite3.Connection, family: str, terms: Terms, upkeep: int | None, bluetooth: bool
+    connection: sqlite3.Connection, family: FamilyRow, bluetooth: bool, without: Collection[int] = ()
 ) -> Survey:
-    """As it sounds after upkeep, in the family's terms, and with the labels `id`, `stretch` and `trust`."""
-    kept_up, excluded = models.upkeep_readings(connection, upkeep), set(scans.excluded(connection, family))
+    """As it sounds after upkeep, in the family's terms, and without some recordings.
+
+    It has the labels `id`, `recording`, `heard` and `is_kept` too.
+    """
+    kept_up, excluded = models.upkeep_readings(connection, family.upkeep), set(scans.excluded(connection, family.name))
+    terms = Terms.read(family.terms)
 
     def entries() -> Iterator[Entry]:
         first: dict[int, sqlite3.Row] = {}
-        for row in scans.page(connection, family):
+        for row in scans.page(connection, family.name):
+            if row["verdict"] == HELD or row["recording"] in without:
+                continue
             earlier = first.get(row["device"])
             if not earlier or earlier["heard"] != row["heard"]:
                 first[row["device"]] = row
             elif any(earlier[name] != row[name] for name in scans.PLACE_FIELDS):
                 continue  # a throttled scanner sent the last room's scan under the next room's name
-            labels = {name: row[name] for name in ("id", "stretch", "trust", *scans.PLACE_FIELDS)}
+            labels = {name: row[name] for name in ("id", "recording", *scans.PLACE_FIELDS)}
+            labels |= {"heard": str(row["heard"]), "is_kept": row["verdict"] == KEPT}
             labels |= {"device": str(row["device"]), "time": row["time_ms"] / 1000 or None}
             labels["room"] = terms.rooms.get(row["room"], row["room"])
             heard = _heard(row["sensors"], bluetooth)
@@ -68,6 +77,11 @@ def labelled_survey(
         unit = None if terms.degrees else terms.metres_per_unit[0]
         survey = replace(survey, labels=survey.labels.assign(x=x, y=y), degrees=terms.degrees, metres_per_unit=unit)
     return survey.take(survey.heard.counts() > 0)
+
+
+def digest(survey: Survey) -> str:
+    """Equal for surveys that give the same model."""
+    return replace(survey, labels=survey.labels.drop(columns="is_kept")).digest()
 
 
 def sampled_survey(samples: list[Sample], excluded: Collection[str], bluetooth: bool) -> Survey:

@@ -25,45 +25,38 @@ class TrainerError(Exception):
 
 
 class Trainer:
-    """It starts when first called, and stays until `stop`."""
+    """It starts when first called, runs `prepare`, and stays until `stop`. It takes one call at a time."""
 
-    def __init__(self, niceness: int) -> None:
-        self._niceness, self._turn, self.last_used = niceness, asyncio.Lock(), time.monotonic()
+    def __init__(self, niceness: int, prepare: Callable[[], None] | None = None) -> None:
+        self._niceness, self._prepare, self.last_used = niceness, prepare, time.monotonic()
         self._running: tuple[BaseProcess, Connection] | None = None
 
-    @property
-    def is_running(self) -> bool:
-        return self._running is not None
-
-    @property
-    def is_busy(self) -> bool:
-        return self._turn.locked()
-
     async def call(self, function: Callable[..., T], *arguments: object) -> T:
-        async with self._turn:
-            try:
-                if self._running and not self._running[0].is_alive():
-                    self.stop()
-                pipe = (self._running or self._start())[1]
-                pipe.send((function, arguments))
-                outcome = await asyncio.to_thread(pipe.recv)
-            except (EOFError, OSError) as error:
-                self.stop()
-                raise TrainerError("Training was killed, perhaps for lack of memory.") from error
-            except asyncio.CancelledError:
-                self.stop()
-                raise
-            finally:
-                self.last_used = time.monotonic()
+        process, pipe = self.start()
+        try:
+            pipe.send((function, arguments))
+            outcome = await asyncio.to_thread(pipe.recv)
+        except (EOFError, OSError) as error:
+            self.stop()
+            # A service manager stops all of the server's processes at once.
+            how = "stopped" if process.exitcode == -signal.SIGTERM else "killed, perhaps for lack of memory"
+            raise TrainerError(f"Training was {how}. It will be tried again.") from error
+        except asyncio.CancelledError:
+            self.stop()
+            raise
+        finally:
+            self.last_used = time.monotonic()
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
 
-    def _start(self) -> tuple[BaseProcess, Connection]:
+    def start(self) -> tuple[BaseProcess, Connection]:
+        if self._running and self._running[0].is_alive():
+            return self._running
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
         with theirs:
-            process = context.Process(target=_work, args=(theirs,), daemon=True)
+            process = context.Process(target=_work, args=(theirs, self._prepare), daemon=True)
             process.start()
         with suppress(AttributeError, OSError):  # not every system has these
             os.setpriority(os.PRIO_PROCESS, process.pid or 0, self._niceness)
@@ -79,12 +72,14 @@ class Trainer:
         self._running = None
 
 
-def _work(pipe: Connection) -> None:
+def _work(pipe: Connection, prepare: Callable[[], None] | None) -> None:
     threading.Thread(target=_end_with_server, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) - 1)))  # a core stays free for answering
     for stream in (1, 2):  # a fit's notes are not for the server's log
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    if prepare:
+        prepare()
     with suppress(EOFError):
         while True:
             function, arguments = pipe.recv()

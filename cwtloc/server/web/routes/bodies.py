@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from cwtloc.server.inputs.intake import check_text, cleaned_place
 from cwtloc.server.settings import Refusal
 from cwtloc.server.storage.plans import Floor
+from cwtloc.text import printable, quoted
 
 Metres = Annotated[float, Field(strict=True, ge=-1e8, le=1e8)]
 Whole = Annotated[int, Field(ge=0, lt=2**63)]
@@ -75,4 +76,4 @@ def in_words(error: dict[str, Any]) -> str:
     ]
     kind = _KINDS.get(error["type"].partition("_")[0])
     fault = _FAULTS.get(error["type"], f"must be {kind}" if kind else "has the wrong form")
-    return f"{ascii('.'.join(names)) if names else 'The body'} {fault.format(**error.get('ctx', {}))}."
+    return f"{quoted(printable('.'.join(names))) if names else 'The body'} {fault.format(**error.get('ctx', {}))}."

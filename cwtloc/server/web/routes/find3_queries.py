@@ -1,6 +1,5 @@
 """What Home Assistant, dashboards and scripts written for FIND3 call."""
 
-import time
 from collections import defaultdict
 from datetime import UTC, datetime
 
@@ -12,25 +11,25 @@ from cwtloc.server.live.devices import Device
 from cwtloc.server.live.families import Family
 from cwtloc.server.live.state import Live
 from cwtloc.server.settings import Refusal
-from cwtloc.server.storage import models
+from cwtloc.server.storage import families, summary
 from cwtloc.server.surveying.learning.learner import Learner
 from cwtloc.server.web.downloads import find3_json
 from cwtloc.server.web.routes import find3_replies as replies
 from cwtloc.server.web.routes.bodies import Reply
-from cwtloc.server.web.routes.find3_scanners import TAG
+from cwtloc.server.web.routes.find3_scanners import REFUSALS, TAG
 from cwtloc.survey.identifiers import is_mac
+from cwtloc.text import quoted
 
 
 def _with_model(family: Family) -> Family:
     if family.locator is None:
-        raise Refusal(f"The family {family.name!r} has no model yet: send labelled scans from two rooms.")
+        raise Refusal(f"The family {quoted(family.name)} has no model yet: send labelled scans from two rooms.")
     return family
 
 
-def _gps(family: Family, answer: Answer) -> replies.Gps:
-    if family.locator and family.locator.metadata.degrees and answer.x is not None and answer.y is not None:
-        return replies.Gps(lat=answer.y, lon=answer.x)
-    return replies.Gps()
+def _gps(answer: Answer) -> replies.Gps:
+    is_mapped = answer.latitude is not None and answer.longitude is not None
+    return replies.Gps.model_validate({"lat": answer.latitude, "lon": answer.longitude} if is_mapped else {})
 
 
 def _date(seconds: float) -> str:
@@ -50,30 +49,27 @@ def _presence(device: Device, answer: Answer) -> replies.Presence:
 
 
 def routes(live: Live, learner: Learner) -> APIRouter:
-    router = APIRouter(prefix="/api/v1", tags=[TAG])
+    router = APIRouter(prefix="/api/v1", tags=[TAG], responses=REFUSALS)
 
-    def named(family: str, device: str) -> tuple[Family, Device]:
+    def named(family: str, device: str) -> Device:
         """Either name may hold a slash."""
         while "/" in device and device.lower() not in getattr(live.families.get(family.lower()), "devices", ()):
             part, _, rest = device.partition("/")
             if not any(name.startswith(f"{family}/{part}".lower()) for name in live.families):
                 break
             family, device = f"{family}/{part}", rest
-        group = _with_model(live.family(family))
-        return group, group.device(device)
+        return _with_model(live.family(family)).device(device)
 
     @router.get("/location_basic/{family}/{device:path}")
     async def location_basic(family: str, device: str) -> replies.LocatedBasic:
-        group, found = named(family, device)
-        answer, seen = live.current_answer(found), int(time.time() - found.last_seen)
-        data = replies.Basic(
-            loc=answer.location, prob=answer.guesses[0]["probability"], seen=seen, gps=_gps(group, answer)
-        )
+        found = named(family, device)
+        answer, seen = live.current_answer(found), int(found.silence_s)
+        data = replies.Basic(loc=answer.location, prob=answer.guesses[0]["probability"], seen=seen, gps=_gps(answer))
         return replies.LocatedBasic(data=data)
 
     @router.get("/location/{family}/{device:path}", response_model_exclude_none=True)
-    async def location(family: str, device: str, request: Request) -> replies.Located:
-        found = named(family, device)[1]
+    async def find3_location(family: str, device: str, request: Request) -> replies.Located:
+        found = named(family, device)
         sensors = find3_scan(found.scan, request.scope["role"] == "owner")
         analysis = replies.Analysis.of(live.current_answer(found))
         return replies.Located(message="got location", sensors=sensors, analysis=analysis)
@@ -81,7 +77,7 @@ def routes(live: Live, learner: Learner) -> APIRouter:
     @router.get("/locations/{family:path}")
     async def locations(family: str, request: Request) -> replies.Locations:
         listed = [
-            replies.DeviceLocation(
+            replies.DeviceGuess(
                 device=name,
                 sensors=find3_scan(device.scan, request.scope["role"] == "owner"),
                 prediction=replies.Guess(**live.current_answer(device).guesses[0]),
@@ -108,7 +104,7 @@ def routes(live: Live, learner: Learner) -> APIRouter:
             is_wanted = (randomized or not entry.randomized) and all(getattr(entry, key) >= least[key] for key in least)
             if is_wanted and newest - device.last_seen <= 60 * history:
                 present[answer.location].append(entry)
-                gps[answer.location] = _gps(group, answer)
+                gps[answer.location] = _gps(answer)
         listed = [
             replies.Gathering(location=name, gps=gps[name], total=len(present[name]), devices=present[name])
             for name in sorted(present, key=lambda name: (name == AWAY, name))
@@ -122,21 +118,22 @@ def routes(live: Live, learner: Learner) -> APIRouter:
     @router.get("/calibrate/{family:path}")
     async def calibrate(family: str) -> Reply:
         group = live.family(family)
-        before = group.model
-        if error := await learner.train(group, again=True):
+        if error := await learner.refit(group):
             raise Refusal(error)
-        for model in await live.storage.survey.read(models.of_family, group.name):
-            if model.waiting and model.cause in (models.OWNER, models.SCANNER):
-                raise Refusal(f"The new model waits for your say on the page. {model.waiting}")
-        if group.model is None or group.model is before:
+        stored = await live.storage.survey.read(families.get, group.name)
+        if any(each["is_held"] for each in await live.storage.survey.read(summary.recordings, group.name)):
+            raise Refusal("A recording sounds like another room, and waits for your say on the page.")
+        if not stored.own_model:
             raise Refusal("There is nothing to train on: send labelled scans from two rooms.")
+        if stored.chosen_model:
+            raise Refusal("The model that you chose goes on answering, and the new one waits for your say on the page.")
         return Reply(message="calibrated data")
 
     @router.get("/efficacy/{family:path}")
     async def efficacy(family: str) -> Reply:
         raise Refusal("efficacy is not offered by cwtloc: the page's Survey tab shows held-out accuracy.")
 
-    @router.get("/data/{family:path}")
+    @router.get("/data/{family:path}", response_model=replies.LabelledScans)
     async def labelled_data(family: str) -> StreamingResponse:
         return StreamingResponse(find3_json(live.storage.survey, live.family(family)), media_type="application/json")
 

@@ -1,11 +1,13 @@
-"""The replies of FIND3's protocol."""
+"""The bodies and replies of FIND3's protocol."""
 
 from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from cwtloc.server.live.answers import Answer
 from cwtloc.server.web.routes.bodies import Reply
+
+_IF_SUCCESSFUL = "Missing if `success` is false."
 
 
 class Guess(BaseModel):
@@ -23,7 +25,7 @@ class Analysis(BaseModel):
     guesses: list[Guess]
     location_names: dict[str, str]
     predictions: list[Prediction]
-    is_unknown: bool | None
+    is_unknown: bool | None = None
 
     @classmethod
     def of(cls, answer: Answer) -> Self:
@@ -34,12 +36,29 @@ class Analysis(BaseModel):
         return cls(guesses=guesses, location_names=names, predictions=[prediction], is_unknown=unknown)
 
 
+class Find3Scan(BaseModel, extra="forbid"):
+    """A scan without `f`, `d` or `s` is refused."""
+
+    f: str = Field("", description="The family.")
+    s: dict[str, dict[str, float]] = Field({}, description="By kind, such as `wifi`: each identifier's dBm.")
+    t: int = Field(0, description="Unix milliseconds; the server's time if 0.")
+    l: str = Field("", description="The room, to learn from the scan.")  # noqa: E741
+    gps: dict[str, Any] = Field({}, description="Ignored.")
+    place: dict[str, Any] = Field({}, description="In a download: x, y, floor and building.")
+    # Last, because openapi-python-client's code has a variable of this name.
+    d: str = Field("", description="The device.")
+
+
+class LabelledScans(Reply):
+    data: list[Find3Scan] = Field([])
+
+
 class Classified(Reply):
-    analysis: Analysis
+    analysis: Analysis | None = Field(None, description=_IF_SUCCESSFUL)
 
 
 class Located(Classified):
-    sensors: dict[str, Any]
+    sensors: dict[str, Any] = Field({}, description=_IF_SUCCESSFUL)
 
 
 class Gps(BaseModel):
@@ -55,17 +74,17 @@ class Basic(BaseModel):
 
 
 class LocatedBasic(Reply):
-    data: Basic
+    data: Basic | None = Field(None, description=_IF_SUCCESSFUL)
 
 
-class DeviceLocation(BaseModel):
+class DeviceGuess(BaseModel):
     device: str
     sensors: dict[str, Any]
     prediction: Guess
 
 
 class Locations(Reply):
-    locations: list[DeviceLocation]
+    locations: list[DeviceGuess] = Field([])
 
 
 class Presence(BaseModel):
@@ -86,8 +105,8 @@ class Gathering(BaseModel):
 
 
 class Gatherings(Reply):
-    locations: list[Gathering]
+    locations: list[Gathering] = Field([])
 
 
 class Devices(Reply):
-    devices: list[str]
+    devices: list[str] = Field([])

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from fastapi import APIRouter, Request, WebSocket, WebSocketDisconnect
 from fastapi.responses import PlainTextResponse
@@ -13,18 +14,23 @@ from fastapi.responses import PlainTextResponse
 from cwtloc.readers.formats.find import parse_find_scan
 from cwtloc.server.inputs.intake import clean_name
 from cwtloc.server.live.answers import frame
-from cwtloc.server.live.state import Live, Receipt
+from cwtloc.server.live.state import Live, Receipt, Sending
 from cwtloc.server.live.subscribers import Frames
 from cwtloc.server.settings import Refusal
 from cwtloc.server.storage.addresses import Addresses
 from cwtloc.server.web.access import failure
 from cwtloc.server.web.routes.bodies import Reply
-from cwtloc.server.web.routes.find3_replies import Analysis, Classified
+from cwtloc.server.web.routes.find3_replies import Analysis, Classified, Find3Scan
 from cwtloc.survey.scan import Scan
 
 TAG = "FIND3"
 SEND_TIMEOUT_S = 30
 MALFORMED = 400  # the one failure that FIND3 does not answer with 200
+REFUSALS: dict[int | str, dict[str, Any]] = {
+    status: {"model": Reply, "description": "Refused; `message` says why."} for status in (MALFORMED, 403, 422)
+}
+# Declared by hand, since the routes also take old FIND's shape, and whatever the content type says.
+_BODY = {"requestBody": {"required": True, "content": {"application/json": {"schema": Find3Scan.model_json_schema()}}}}
 
 
 def _scan_in(request: Request) -> Scan:
@@ -35,35 +41,34 @@ def _scan_in(request: Request) -> Scan:
 
 
 def routes(live: Live, addresses: Addresses) -> APIRouter:
-    router = APIRouter(tags=[TAG])
+    router = APIRouter(tags=[TAG], responses=REFUSALS)
 
     async def receive(request: Request, scan: Scan, **how: bool) -> Receipt:
-        return await live.receive(scan, request.scope["role"] == "owner", **how)
+        return await live.receive(scan, Sending(request.scope["role"] == "owner", True, **how))
 
-    @router.post("/data")
-    @router.post("/learn")
-    async def data(request: Request) -> Reply:
-        receipt = await receive(
-            request,
-            _scan_in(request),
-            locate=not request.scope["query_string"] or request.query_params.get("justsave") != "1",
-        )
-        return Reply(message=receipt.problem or "inserted data")
+    @router.post("/data", name="send_scan", openapi_extra=_BODY)
+    @router.post("/learn", name="send_labelled_scan", openapi_extra=_BODY)
+    async def data(request: Request, justsave: str = "") -> Reply:
+        """Take a scan, and its label if it has one. With `justsave=1`, it is not located."""
+        receipt = await receive(request, _scan_in(request), locate=justsave != "1")
+        return Reply(message=receipt.note or "inserted data")
 
-    @router.post("/track")
+    @router.post("/track", openapi_extra=_BODY)
     async def track(request: Request) -> Reply:
+        """Take a scan without its label."""
         receipt = await receive(request, replace(_scan_in(request), place={}))
-        return Reply(message=receipt.problem or "inserted data")
+        return Reply(message=receipt.note or "inserted data")
 
-    @router.post("/classify", response_model_exclude_none=True)
+    @router.post("/classify", response_model_exclude_none=True, openapi_extra=_BODY)
     async def classify(request: Request) -> Classified:
+        """Take a scan, and answer for it alone."""
         receipt = await receive(request, _scan_in(request), push=False)
         if receipt.alone is None:
             raise Refusal("The scan was taken, but its family has no model yet: send labelled scans from two rooms.")
-        return Classified(message=receipt.problem or "classified data", analysis=Analysis.of(receipt.alone()))
+        return Classified(message=receipt.note or "classified data", analysis=Analysis.of(receipt.alone()))
 
-    @router.post("/passive")
-    @router.post("/api/v1/settings/passive")
+    @router.post("/passive", include_in_schema=False)
+    @router.post("/api/v1/settings/passive", include_in_schema=False)
     async def passive() -> Reply:
         raise Refusal("Passive mode is not offered by cwtloc.")
 
@@ -91,7 +96,7 @@ def routes(live: Live, addresses: Addresses) -> APIRouter:
                     and family in live.families
                     and (known := live.families[family].devices.get(device))
                 ):
-                    frames.put_nowait((known.scan, live.current_answer(known)))
+                    frames.put_nowait((known.scan, live.current_answer(known), None))
                 await websocket.accept()
                 await _relay(frames, websocket, lambda: addresses.role_of(secret) == role)
         except Refusal as refusal:

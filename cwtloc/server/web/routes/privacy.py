@@ -1,4 +1,4 @@
-"""The addresses, and erasing a person's history."""
+"""The addresses, families, and removing data for good."""
 
 import ipaddress
 from contextlib import suppress
@@ -12,8 +12,10 @@ from cwtloc.server.inputs.intake import clean_name
 from cwtloc.server.live import forgetting
 from cwtloc.server.live.state import Live
 from cwtloc.server.settings import Refusal
-from cwtloc.server.storage import history
+from cwtloc.server.storage import families, history, purging, summary
 from cwtloc.server.storage.addresses import ROLES, Addresses, Role
+from cwtloc.server.surveying import removing
+from cwtloc.server.surveying.learning.learner import Learner
 from cwtloc.server.web.routes.bodies import OfDevice, OfFamily, Reply
 from cwtloc.text import counted, listed
 
@@ -42,7 +44,7 @@ def _is_local(origin: str) -> bool:
     return False
 
 
-def routes(live: Live, addresses: Addresses) -> APIRouter:
+def routes(live: Live, learner: Learner, addresses: Addresses) -> APIRouter:
     router = APIRouter(prefix="/app", include_in_schema=False)
 
     @router.get("/addresses")
@@ -80,12 +82,27 @@ def routes(live: Live, addresses: Addresses) -> APIRouter:
             return Reply(
                 message=f"Erase its name, {counted(answers, 'answer')} and {counted(scans, 'everyday scan')}. {stay}"
             )
-        await forgetting.erase(live, family, clean_name(body.device))
+        if not await forgetting.erase(live, family, clean_name(body.device)):
+            stay += " The MQTT broker is out of reach, and keeps its last answer until the server reaches it again."
         return Reply(message=f"Its history is erased, from the disk too. {stay}")
+
+    @router.post("/purge")
+    async def purge(body: OfFamily, ask: bool = False) -> Reply:
+        family = live.family(body.family)
+        count = counted(await live.storage.survey.read(summary.count_deleted, family.name), "deleted scan")
+        if ask:
+            return Reply(message=f"Remove {count} for good. The edits and models from before then cannot come back.")
+        await removing.purge(live, learner, family, await live.storage.survey.read(purging.last_deletion, family.name))
+        return Reply(message=f"Removed {count}, from the disk too. Backups are yours to delete.")
+
+    @router.post("/add-family")
+    async def add_family(body: OfFamily) -> Reply:
+        await live.storage.survey.write(families.add, live.family(body.family, create=True).name)
+        return Reply()
 
     @router.post("/remove-family")
     async def remove_family(body: OfFamily) -> Reply:
-        await forgetting.remove_family(live, live.family(body.family))
+        await removing.remove_family(live, live.family(body.family))
         return Reply(message="The family is removed.")
 
     return router

@@ -13,14 +13,14 @@ from cwtloc.server.live.devices import Device
 from cwtloc.server.live.families import Family
 from cwtloc.server.live.state import Live
 from cwtloc.server.settings import Refusal
-from cwtloc.server.storage import checks, edits, plans, scans
-from cwtloc.server.surveying import editing
+from cwtloc.server.storage import checks, edits, labels, scans
+from cwtloc.server.surveying.plans import is_on_picture, lined_up
 from cwtloc.server.surveying.recording import Recording, Tap
 from cwtloc.server.web.routes.bodies import Metres, OfDevice, OfFamily, Place, Reply, Whole, floor_key
 from cwtloc.server.web.routes.edits import Edited
 from cwtloc.text import counted
 
-SLOWEST_TAP_S = 30
+SLOWEST_TAP_S = 120  # the page tries again for half of this
 
 
 class Timed(OfDevice):
@@ -41,6 +41,7 @@ class ToRecord(Timed, Place):
 class ToTap(Timed):
     x: Metres
     y: Metres
+    after_lost: bool = False
 
 
 class ToCheck(OfDevice, Place):
@@ -58,25 +59,21 @@ def _walk(device: Device) -> Recording:
     return device.recording
 
 
+def _require_on_plan(family: Family, place: dict[str, Any]) -> None:
+    plan = family.plans.get(floor_key(place.get("building"), place.get("floor")))
+    if "x" in place and plan and not is_on_picture(lined_up(plan), place["x"], place["y"]):
+        raise Refusal("That is outside the plan: tap on the picture.")
+
+
 def routes(live: Live) -> APIRouter:
-    router, survey, history = (
-        APIRouter(prefix="/app", include_in_schema=False),
-        live.storage.survey,
-        live.storage.history,
-    )
+    router = APIRouter(prefix="/app", include_in_schema=False)
+    survey, history = live.storage.survey, live.storage.history
 
     def scanning(body: OfDevice) -> tuple[Family, Device]:
         family = live.family(body.family)
         if live.is_away(device := family.device(body.device)):
             raise Refusal(f"{device.name} is away: start its scanner first.", 409)
         return family, device
-
-    async def require_on_plan(family: Family, place: dict[str, Any]) -> None:
-        plan = (await survey.read(plans.of_family, family.name)).get(
-            floor_key(place.get("building"), place.get("floor"))
-        )
-        if "x" in place and plan and not editing.is_on_picture(plan, place["x"], place["y"]):
-            raise Refusal("That is outside the plan: tap on the picture.")
 
     @router.post("/record")
     async def record(body: ToRecord) -> Reply:
@@ -86,14 +83,14 @@ def routes(live: Live) -> APIRouter:
         # A position without a room would compete with the room that it lies in.
         if "room" not in place and (not body.no_rooms or await survey.read(scans.has_rooms, family.name)):
             raise Refusal("Name the room first.")
-        await require_on_plan(family, place)
+        _require_on_plan(family, place)
         await live.recorder.start(family, device, place, body.scans, body.tapped_at())
         return Reply()
 
     @router.post("/tap")
     async def tap(body: ToTap) -> Reply:
-        family, tap = live.family(body.family), Tap(body.tapped_at(), body.x, body.y)
-        await require_on_plan(family, _walk(family.device(body.device)).place | {"x": body.x, "y": body.y})
+        family, tap = live.family(body.family), Tap(body.tapped_at(), body.x, body.y, body.after_lost)
+        _require_on_plan(family, _walk(family.device(body.device)).place | {"x": body.x, "y": body.y})
         await live.recorder.tap(family, _walk(family.device(body.device)), tap)
         return Reply()
 
@@ -117,7 +114,7 @@ def routes(live: Live) -> APIRouter:
             raise Refusal("There is no model to check yet: record two rooms first.", 409)
         if truth.get("room", "") not in ({room.lower() for room in family.locator.rooms} or {""}):
             raise Refusal("Choose one of the model's rooms. A new room is added on the Record tab.")
-        await require_on_plan(family, truth)
+        _require_on_plan(family, truth)
         device.check = PendingCheck(truth)
         return Reply()
 
@@ -131,23 +128,27 @@ def routes(live: Live) -> APIRouter:
     @router.post("/learn-misses")
     async def learn_misses(body: OfFamily) -> Edited:
         family = live.family(body.family)
-        found = await history.read(checks.of_model, family.name, family.model and family.model.id)
+        found = await history.read(checks.of_family, family.name)
         since = await survey.read(edits.last_relabelling, family.name)
-        if not (misses := [check for check in found if check.can_be_learnt(since)]):
-            raise Refusal("There is no miss to learn from.", 404)
+        misses = [check for check in found if check.can_be_learnt(since)]
 
         def learn(connection: sqlite3.Connection) -> Edited:
             ids = []
             for miss in misses:
-                stretch = scans.start_stretch(connection, family.name, miss.device, "check", tapped=True)
-                taken_ms = intake.time_ms(miss.scan, miss.arrived)
-                ids += scans.add(connection, stretch, [scans.Labelled(miss.scan, miss.device, taken_ms, miss.arrived)])
-            edit = edits.Edit("learn", "Add the missed scans to the survey.", len(ids), [], [("deleted", ids, True)])
-            return Edited.of(edit, edits.apply(connection, family.name, edit))
+                labelled = scans.Labelled(miss.scan, miss.device, intake.time_ms(miss.scan, miss.arrived), miss.arrived)
+                if not scans.has(connection, labelled):  # as after a double tap
+                    recording = scans.start_recording(connection, family.name, miss.device, "check")
+                    ids += scans.add(connection, recording, [labelled], deleted=True)
+            if not ids:
+                raise Refusal("There is no miss to learn from.", 404)
+            edit = edits.Edit("Add the missed scans to the survey.", len(ids), {"deleted": dict.fromkeys(ids, False)})
+            return Edited.of(edit, edits.apply(connection, family.name, labels.read(connection, family.name), edit))
 
-        await history.write(checks.set_learnt, [miss.id for miss in misses])
-        reply = await survey.write(learn)
-        live.note_change(family)
-        return reply
+        try:
+            return await survey.write(learn)
+        finally:
+            if not survey.problem:
+                await history.write(checks.set_learnt, [miss.id for miss in misses])
+            live.note_change(family)
 
     return router

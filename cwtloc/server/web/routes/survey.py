@@ -3,17 +3,18 @@
 import asyncio
 from weakref import WeakKeyDictionary
 
-from fastapi import APIRouter, BackgroundTasks
-from fastapi.responses import FileResponse, StreamingResponse
+from fastapi import APIRouter
+from fastapi.responses import FileResponse, JSONResponse, StreamingResponse
 
 from cwtloc.server.live.families import Family
 from cwtloc.server.live.state import Live
 from cwtloc.server.settings import Refusal
 from cwtloc.server.storage import checks
+from cwtloc.server.surveying.learning import choosing
 from cwtloc.server.surveying.learning.learner import Learner
-from cwtloc.server.web.downloads import survey_csv
-from cwtloc.server.web.overview import Overview, Totals, overview, totals
+from cwtloc.server.web import downloads, overview
 from cwtloc.server.web.routes.bodies import OfFamily, Reply, Whole
+from cwtloc.server.web.routes.edits import Edited, require_no_recording
 
 
 class OfModel(OfFamily):
@@ -22,38 +23,44 @@ class OfModel(OfFamily):
 
 def routes(live: Live, learner: Learner) -> APIRouter:
     router, storage = APIRouter(prefix="/app", include_in_schema=False), live.storage
-    kept = WeakKeyDictionary[Family, Totals]()
-    turn = asyncio.Lock()
+    kept, turn = WeakKeyDictionary[Family, overview.Totals](), asyncio.Lock()
+
+    async def totals(family: Family) -> overview.Totals:
+        async with turn:
+            if family not in kept or kept[family].changes != family.changes:
+                kept[family] = await storage.survey.read(overview.totals, family)
+            return kept[family]
+
+    @router.get("/site")
+    async def site(family: str) -> JSONResponse:
+        return JSONResponse(overview.site(group := live.family(family), await totals(group)))
 
     @router.get("/survey")
-    async def survey(family: str, stretches: Whole = 20) -> Overview:
+    async def survey(family: str, recordings: Whole = 20) -> JSONResponse:
         group = live.family(family)
-        async with turn:
-            kept[group] = await storage.survey.read(totals, group, kept.get(group))
-        found = await storage.history.read(checks.of_model, group.name, group.model.id if group.model else None)
-        return await storage.survey.read(overview, group, group.names(), found, kept[group], stretches)
-
-    @router.post("/train")
-    async def train(body: OfFamily, later: BackgroundTasks) -> Reply:
-        later.add_task(learner.train, live.family(body.family), again=True)
-        return Reply(message="Training has started.")
+        found, upkeep = await storage.history.read(checks.of_family, group.name), learner.upkeeps.get(group.name)
+        shown = await storage.survey.read(
+            overview.overview, group, group.names(), found, await totals(group), recordings
+        )
+        noticed = upkeep and {"lines": upkeep.lines, "proposes": bool(upkeep.readings), "shortfalls": upkeep.shortfalls}
+        return JSONResponse(shown | {"noticed": noticed})
 
     @router.post("/use-model")
-    async def use_model(body: OfModel) -> Reply:
-        await learner.versions.use(live.family(body.family), body.model)
-        return Reply(message="That model answers now.")
+    async def use_model(body: OfModel, ask: bool = False) -> Edited:
+        require_no_recording(family := live.family(body.family))
+        edit, number = await choosing.choose(live, family, body.model, ask)
+        await live.note_edit(family)
+        words = "It answers until you choose another, and no scan is touched." if ask else "That model answers now."
+        return Edited.of(edit, number) if edit else Edited(message=words, scans=0)
 
-    @router.post("/decline-model")
-    async def decline_model(body: OfModel) -> Reply:
-        await learner.versions.decline(live.family(body.family), body.model)
-        return Reply(message="The current model stays. The other is kept in the list.")
+    @router.post("/take-upkeep")
+    async def take_upkeep(body: OfFamily) -> Reply:
+        await learner.take_upkeep(live.family(body.family), by_owner=True)
+        return Reply(message="The survey follows those changes now.")
 
     @router.get("/survey.csv")
     async def download_survey(family: str) -> StreamingResponse:
-        headers = {"content-disposition": 'attachment; filename="survey.csv"'}
-        return StreamingResponse(
-            survey_csv(storage.survey, live.family(family)), headers=headers, media_type="text/csv"
-        )
+        return downloads.csv_file("survey.csv", downloads.survey_csv(storage.survey, live.family(family)))
 
     @router.get("/model.onnx")
     async def download_model(family: str) -> FileResponse:

@@ -25,24 +25,23 @@ export async function attempt(send, family) {
   }
 }
 
-export function act(path, body = {}) {
-  body = { family: state.live.family, ...body };
+export function act(path, values = {}) {
+  const body = { family: state.live.family, ...values };
   return attempt(() => post(path, body), body.family);
 }
 
-// Says what `question` replies, and goes on only if the owner agrees.
-export async function confirmed(question, title, button, more = {}) {
-  try {
-    const { message } = await question();
-    return await ask({ title, button, text: message, note: "This can be undone.", ...more });
-  } catch (error) {
-    say(error.message, { failed: true });
-  }
+const preview = (path, body) => post(path, { family: state.live.family, ...body }, { ask: true });
+
+// Says what the edit would do, and goes on only if the owner agrees.
+export async function edit(path, values, title, button, more = {}) {
+  const body = { family: state.live.family, ...values };
+  const reply = await preview(path, body).catch((error) => say(error.message, { failed: true }));
+  if (reply && (await ask({ title, button, text: reply.message, note: "This can be undone.", ...more })))
+    return act(path, body);
 }
 
-export const preview = (path, body) => post(path, { family: state.live.family, ...body }, { ask: true });
-
-export async function edit(path, body, title, button, more) {
-  body = { family: state.live.family, ...body };
-  if (await confirmed(() => preview(path, body), title, button, more)) return act(path, body);
+// An edit that takes typing. The form stays open, with what was typed, until the server would take it.
+export async function editTyped(path, form, bodyOf, button) {
+  const values = await ask({ ...form, button: "Next", check: (typed) => preview(path, bodyOf(typed)) });
+  if (values && (await edit(path, bodyOf(values), form.title, button))) return values;
 }

@@ -3,8 +3,13 @@
 const SVG = "http://www.w3.org/2000/svg";
 const PROPERTIES = new Set(["value", "checked"]);
 
-export function h(tag, attributes, ...children) {
-  return { tag, attributes: attributes ?? {}, children: described(children) };
+// `h.p({ class: "note" }, "text")` describes an element. Its attributes may be left out.
+/** @type {Record<string, (...parts: any[]) => object>} */
+export const h = new Proxy({}, { get: (_, tag) => describe.bind(null, tag) });
+
+function describe(tag, ...parts) {
+  const hasAttributes = parts[0]?.constructor === Object && !parts[0].tag;
+  return { tag, attributes: hasAttributes ? parts.shift() : {}, children: described(parts) };
 }
 
 // An absent child keeps its slot as empty text, so that its siblings stay the same elements.

@@ -6,7 +6,10 @@ export const floorOf = (item) => ({ building: item.building ?? "", floor: item.f
 export const keyOf = (item) => JSON.stringify(Object.values(floorOf(item)));
 export const on = (floor) => (item) => keyOf(item) === keyOf(floor);
 export const chosenFloor = () => (view.floor === null ? null : floorOf(view));
-export const planOf = (floor) => floor && state.survey.plans.find(on(floor));
+export const anyPlanOf = (floor) => floor && state.survey.plans.filter(on(floor))[0];
+// A picture that is not lined up would show points in the wrong rooms, so only Set up draws it.
+export const planOf = (floor) => (anyPlanOf(floor)?.lined_up ? anyPlanOf(floor) : null);
+export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 
 export function floors() {
   if (!state.survey) return [];

@@ -3,8 +3,8 @@
 import { Button, Link, Note, tab } from "./components/basics.js";
 import { Guide, Welcome } from "./components/guide.js";
 import { h, show } from "./dom.js";
-import { poll, refresh } from "./server.js";
-import { changed, go, onChange, state, view } from "./state.js";
+import { open, poll } from "./server.js";
+import { changed, isOwner, onChange, state, view } from "./state.js";
 import { Check } from "./tabs/check.js";
 import { Live } from "./tabs/live.js";
 import { Record } from "./tabs/record.js";
@@ -18,33 +18,27 @@ const TABS = {
   survey: ["Survey", Survey],
   setup: ["Set up", Setup],
 };
-const current = () => (Object.hasOwn(TABS, view.tab) ? view.tab : "live");
+const current = () => (isOwner && Object.hasOwn(TABS, view.tab) ? view.tab : "live");
 let families = [];
 
 function Header() {
   families = state.live?.families ?? families;
   const onchange = (event) =>
-    refresh(
-      go({ ...tab(current()), family: event.target.value, device: null, follow: null, stretches: null, rooms: null }),
-    );
-  return h(
-    "header",
-    null,
-    h("h1", null, "cwtloc"),
+    open({ ...tab(current()), family: event.target.value, device: null, follow: null, recordings: null, rooms: null });
+  return h.header(
+    h.h1("cwtloc"),
     families.length > 1
-      ? h(
-          "select",
+      ? h.select(
           { "aria-label": "Family", value: view.family ?? "", onchange },
-          families.map((name) => h("option", { value: name }, name)),
+          families.map((name) => h.option({ value: name }, name)),
         )
-      : h("span", { class: "family" }, families[0]),
-    h(
-      "nav",
-      null,
-      Object.entries(TABS).map(([name, [title]]) =>
-        Link(title, tab(name), { "aria-current": name === current() ? "page" : null }),
+      : h.span({ class: "family" }, families[0]),
+    isOwner &&
+      h.nav(
+        Object.entries(TABS).map(([name, [title]]) =>
+          Link(title, tab(name), { "aria-current": name === current() ? "page" : null }),
+        ),
       ),
-    ),
   );
 }
 
@@ -52,12 +46,13 @@ function Body() {
   const { live, survey } = state;
   if (!live || (live.family && !survey)) return Note("Loading…");
   const isEmpty = !live.family || (!live.devices.length && (current() === "live" || !survey.rooms.length));
+  if (!isOwner) return live.devices.length ? Live() : Note("No device is scanning yet.");
   if (isEmpty) return current() === "setup" ? [null, Setup()] : Welcome();
   // It would move the plan under a walker's finger.
   const isBusy =
     current() === "record" &&
     live.devices.find((device) => device.name === view.device)?.recording?.outcome === "recording";
-  return [!isBusy && !view.tool && Guide(), h("div", { key: current() }, TABS[current()][1]())];
+  return [!isBusy && !view.tool && Guide(), h.div({ key: current() }, TABS[current()][1]())];
 }
 
 function Toast() {
@@ -65,14 +60,13 @@ function Toast() {
   const close = Button("×", () => changed({ toast: null }), { "aria-label": "Close" });
   const shown =
     toast &&
-    h(
-      "div",
+    h.div(
       { class: toast.failed ? "toast failed" : "toast" },
-      h("p", null, toast.text),
+      h.p(toast.text),
       toast.undo && Button("Undo", toast.undo),
       close,
     );
-  return h("div", { "aria-live": "polite" }, shown);
+  return h.div({ "aria-live": "polite" }, shown);
 }
 
 onChange(() => {
@@ -84,17 +78,16 @@ onChange(() => {
   show(
     document.getElementById("app"),
     Header(),
-    h(
-      "div",
+    h.div(
       { role: "alert" },
-      problems.map((text) => h("p", { class: "problem" }, text)),
+      problems.map((text) => h.p({ class: "problem" }, text)),
     ),
-    h("main", null, Body()),
+    h.main(Body()),
     Toast(),
   );
   // The button that had the focus has given way to another.
-  if (wasActing && (document.activeElement === document.body || document.activeElement.disabled))
-    document.querySelector(".action")?.focus({ preventScroll: true });
+  if (wasActing && (document.activeElement === document.body || document.activeElement.matches(":disabled")))
+    /** @type {HTMLElement} */ (document.querySelector(".action"))?.focus({ preventScroll: true });
 });
 
 // FIND3's scanners link to /view/location/FAMILY/DEVICE.

@@ -1,16 +1,19 @@
 // Talking to the server.
 
-import { adjust, changed, state, view } from "./state.js";
+import { adjust, changed, go, isOwner, state, view } from "./state.js";
 
 const POLL_MS = 1000;
-const DAY_POLL_MS = 15_000;
+export const DAY_POLL_MS = 15_000;
 const PATIENCE_MS = 20_000;
 export const MOST_DAYS = 12;
 
 export const url = (path, query = {}) => `app/${path}?${new URLSearchParams(query)}`;
 
+export class OutOfReach extends Error {}
+
 export async function request(address, options = {}) {
-  let response, reply;
+  let response;
+  let reply;
   try {
     response = await fetch(address, {
       signal: AbortSignal.timeout(options.method ? 10 * PATIENCE_MS : PATIENCE_MS),
@@ -18,17 +21,18 @@ export async function request(address, options = {}) {
     });
     reply = await response.json();
   } catch {
-    throw new Error("The server is not answering.");
+    throw new OutOfReach("The server is not answering.");
   }
   if (!response.ok) throw new Error(reply.message);
   return reply;
 }
 
-export function post(path, body, query) {
+export function post(path, body, query, options) {
   return request(url(path, query), {
     method: "POST",
     headers: { "content-type": "application/json" },
     body: JSON.stringify(body),
+    ...options,
   });
 }
 
@@ -49,10 +53,16 @@ export async function refresh() {
     answered = number;
     if (live.family !== family) adjust({ family: live.family });
     changed({ live, offline: null });
-    for (const load of [loadSurvey, loadDays, loadAddresses]) load();
+    for (const load of isOwner ? [loadSurvey, loadDays, loadAddresses] : [loadSurvey]) load();
   } catch (error) {
     changed({ offline: error.message });
   }
+}
+
+// Opens a view that needs other data.
+export function open(values) {
+  go(values);
+  refresh();
 }
 
 // At most one at a time, and tried again at the next poll.
@@ -68,10 +78,10 @@ function loader(load) {
 
 const loadSurvey = loader(async () => {
   const { family, stamp } = state.live;
-  const stretches = view.stretches ?? 10;
-  if (!family || state.survey?.stamp === `${stamp} ${stretches}`) return;
-  const survey = await request(url("survey", { family, stretches }));
-  if (state.live?.family === family) changed({ survey: { ...survey, stamp: `${stamp} ${stretches}` } });
+  const recordings = view.recordings ?? 10;
+  if (!family || state.survey?.stamp === `${stamp} ${recordings}`) return;
+  const survey = await request(url(isOwner ? "survey" : "site", { family, recordings }));
+  if (state.live?.family === family) changed({ survey: { ...survey, stamp: `${stamp} ${recordings}` } });
 });
 
 export const midnightMs = () => new Date(1000 * now()).setHours(0, 0, 0, 0);

@@ -4,13 +4,18 @@ export const state = {
   live: null, // /app/live
   survey: null, // /app/survey, of the same family
   addresses: null,
+  /** @type {Record<string, { stays: any[], location: string, at: number }>} */
   days: {}, // stays, by device
   offline: null, // why the last request failed
   toast: null,
+  /** @type {Record<string, any>} */
   draft: {}, // taps and typing, until the view changes
 };
 
-export const view = new Proxy({}, { get: (_, name) => new URLSearchParams(location.search).get(name) });
+export const isOwner = document.body.dataset.role === "owner";
+
+/** @type {Record<string, string | null>} */
+export const view = new Proxy({}, { get: (_, name) => new URLSearchParams(location.search).get(String(name)) });
 
 let draw = () => {};
 let isDue = false;

@@ -15,6 +15,9 @@ export const ago = (time) => `${duration(now() - time)} ago`;
 export const clock = (ms) => new Date(ms).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit" });
 export const date = (ms) => new Date(ms).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
+// The start or the end of the minute that a time field holds.
+export const minuteMs = (text, isEnd = false) => Math.max(0, new Date(text).getTime()) + (isEnd ? 59_999 : 0);
+
 export const floorName = ({ building, floor }) => [building, floor && `floor ${floor}`].filter(Boolean).join(", ");
 export const placeName = (place) => [place.room ?? "positions", floorName(place)].filter(Boolean).join(", ");
 

@@ -9,7 +9,7 @@ import { ask } from "./dialog.js";
 
 const USES = {
   scanner: "Goes into scanners. It sends scans, and gets back only each scan's own answer.",
-  viewer: "Goes into Home Assistant and dashboards. It only reads answers.",
+  viewer: "Opens the Live tab, and goes into Home Assistant and dashboards. It only reads answers.",
   owner: "Opens this page, and can see, change and erase everything.",
 };
 
@@ -33,21 +33,17 @@ function copy(event) {
 export function Address(role, canReplace) {
   const address = state.addresses?.find((each) => each.role === role);
   if (!address) return Note("Loading…");
-  return h(
-    "div",
+  return h.div(
     { class: "address" },
-    h("img", { src: address.qr, alt: `QR code of the ${role}'s address` }),
-    h(
-      "div",
-      null,
-      h("code", null, address.url),
+    h.img({ src: address.qr, alt: `QR code of the ${role}'s address` }),
+    h.div(
+      h.code(address.url),
       Buttons(
         Button("Copy", copy),
         canReplace && Button("Replace…", () => renew(role), { "aria-label": `Replace the ${role}'s address` }),
       ),
       address.local_only &&
-        h(
-          "p",
+        h.p(
           { class: "warning" },
           "Only this computer can reach this address. For phones, start the server again with --host 0.0.0.0.",
         ),

@@ -3,17 +3,17 @@
 import { h } from "../dom.js";
 import { go, link } from "../state.js";
 
-export const Button = (text, onclick, more = {}) => h("button", { type: "button", key: text, onclick, ...more }, text);
+export const Button = (text, onclick, more = {}) => h.button({ type: "button", key: text, onclick, ...more }, text);
 export const Primary = (text, onclick, more = {}) => Button(text, onclick, { class: "primary", ...more });
-export const Field = (label, control) => h("label", { class: "field" }, h("span", null, label), control);
-export const Note = (...children) => h("p", { class: "note" }, children);
-export const Buttons = (...children) => h("div", { class: "buttons" }, children);
-export const Card = (title, ...children) => h("section", { class: "card", key: title }, h("h2", null, title), children);
-export const Rows = (...rows) => h("ul", { class: "rows" }, rows);
-export const More = (summary, ...children) => h("details", null, h("summary", null, summary), children);
+export const Field = (label, control) => h.label({ class: "field" }, h.span(label), control);
+export const Note = (...children) => h.p({ class: "note" }, children);
+export const Buttons = (...children) => h.div({ class: "buttons" }, children);
+export const Card = (title, ...children) => h.section({ class: "card", key: title }, h.h2(title), children);
+export const Rows = (...rows) => h.ul({ class: "rows" }, rows);
+export const More = (summary, ...children) => h.details(h.summary(summary), children);
 
 export function Row(key, title, detail, ...buttons) {
-  return h("li", { key }, h("strong", null, title), Buttons(buttons), h("small", null, detail));
+  return h.li({ key }, h.strong(title), Buttons(buttons), h.small(detail));
 }
 
 export function Link(text, values, more = {}) {
@@ -22,18 +22,17 @@ export function Link(text, values, more = {}) {
     event.preventDefault();
     go(values);
   };
-  return h("a", { href: link(values), onclick, ...more }, text);
+  return h.a({ href: link(values), onclick, ...more }, text);
 }
 
 // Choices are [text, whether it is chosen, what choosing it does].
 export function Chips(label, choices) {
   const chips = choices.map(([text, isChosen, choose]) =>
-    h("button", { type: "button", "aria-pressed": isChosen, onclick: choose }, text),
+    h.button({ type: "button", "aria-pressed": isChosen, onclick: choose }, text),
   );
-  return h(
-    "div",
+  return h.div(
     { class: "chips", role: "group", "aria-label": label },
-    chips.length ? [h("span", { "aria-hidden": true }, label), chips] : [],
+    chips.length ? [h.span({ "aria-hidden": true }, label), chips] : [],
   );
 }
 

@@ -15,23 +15,18 @@ export function chosenDevice() {
 
 export function DeviceChoice(device) {
   const options = state.live.devices.map(({ name, status }) =>
-    h("option", { value: name }, status === "away" ? `${name} (away)` : name),
+    h.option({ value: name }, status === "away" ? `${name} (away)` : name),
   );
   const onchange = (event) => go({ device: event.target.value });
   return Field(
     "Device",
-    h(
-      "select",
-      { value: device?.name ?? "", onchange },
-      h("option", { value: "", disabled: true }, "Choose…"),
-      options,
-    ),
+    h.select({ value: device?.name ?? "", onchange }, h.option({ value: "", disabled: true }, "Choose…"), options),
   );
 }
 
 export const shortName = (floor) => (floor.building ? floorName(floor) : floor.floor || "unnamed");
 
-export function floorChoices(current, suffix = () => "") {
+export function floorChoices(current, suffix = (_floor) => "") {
   const all = floors();
   const choice = (floor) => [
     `${shortName(floor)}${suffix(floor)}`,

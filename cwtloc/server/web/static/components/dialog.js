@@ -4,12 +4,21 @@ import { h, show } from "../dom.js";
 import { Button, Buttons, Field, Note } from "./basics.js";
 
 const GUARD_MS = 450;
-const dialog = document.getElementById("dialog");
+const dialog = document.querySelector("dialog");
 addEventListener("popstate", () => dialog.close());
 
 // Resolves to the fields' values by name, or to nothing if it is cancelled. A field is [label, the input's attributes].
 // If `check` throws for the values, the question stays open with its message.
-export function ask({ title, text, note, button, danger, fields = [], check }) {
+export function ask({
+  title,
+  button,
+  text = "",
+  note = "",
+  danger = false,
+  cancel = "Cancel",
+  fields = [],
+  check = null,
+}) {
   return new Promise((resolve) => {
     const finish = (values) => {
       dialog.close();
@@ -30,27 +39,26 @@ export function ask({ title, text, note, button, danger, fields = [], check }) {
     dialog.replaceChildren();
     show(
       dialog,
-      h(
-        "form",
+      h.form(
         { onsubmit },
-        h("h2", { id: "dialog-title" }, title),
-        text && h("p", null, text),
+        h.h2({ id: "dialog-title" }, title),
+        text && h.p(text),
         fields.map(([label, attributes]) =>
-          Field(label, h("input", { autocapitalize: "none", autocomplete: "off", maxlength: 100, ...attributes })),
+          Field(label, h.input({ autocapitalize: "none", autocomplete: "off", maxlength: 100, ...attributes })),
         ),
         note && Note(note),
-        h("p", { class: "warning", role: "alert" }),
+        h.p({ class: "warning", role: "alert" }),
         Buttons(
-          Button("Cancel", () => finish()),
-          h("button", { class: danger ? "danger" : "primary" }, button),
+          Button(cancel, () => finish()),
+          h.button({ class: danger ? "danger" : "primary" }, button),
         ),
       ),
     );
-    dialog.onclose = () => dialog.open || resolve(); // the last question's event may come after this one opens
+    dialog.onclose = () => dialog.open || resolve(null); // the last question's event may come after this one opens
     dialog.showModal();
     // The second half of a double tap must not answer it.
-    const form = dialog.firstChild;
+    const form = dialog.querySelector("form");
     form.style.pointerEvents = "none";
-    setTimeout(() => (form.style.pointerEvents = ""), GUARD_MS);
+    setTimeout(() => form.style.removeProperty("pointer-events"), GUARD_MS);
   });
 }

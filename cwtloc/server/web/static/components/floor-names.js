@@ -1,11 +1,11 @@
 // Naming, renaming and merging floors.
 
-import { edit, preview } from "../actions.js";
-import { floorOf, floors, keyOf } from "../floors.js";
-import { go } from "../state.js";
+import { edit, editTyped } from "../actions.js";
+import { h } from "../dom.js";
+import { anyPlanOf, floorOf, floors, keyOf, on } from "../floors.js";
+import { go, state } from "../state.js";
 import { floorName } from "../words.js";
 import { Button, Card, Note, Row, Rows } from "./basics.js";
-import { ask } from "./dialog.js";
 
 export const floorFields = ({ building, floor }) => [
   ["Floor, if there are several", { name: "floor", value: floor }],
@@ -22,15 +22,33 @@ export function typedFloor({ building = "", floor = "" }, except) {
 export const asNew = ({ building, floor }) => ({ new_building: building, new_floor: floor });
 
 export async function renameFloor(floor) {
-  const body = (values) => ({ ...floor, ...asNew(typedFloor(values, floor)) });
-  const values = await ask({
+  const form = {
     title: floorName(floor) ? `Rename ${floorName(floor)}` : "Name this floor",
     fields: floorFields(floor),
-    button: "Next",
-    check: (values) => preview("rename-floor", body(values)),
-  });
-  const named = values && typedFloor(values, floor);
-  if (values && (await edit("rename-floor", body(values), "Rename the floor?", "Rename"))) go(floorOf(named));
+  };
+  const values = await editTyped(
+    "rename-floor",
+    form,
+    (typed) => ({ ...floor, ...asNew(typedFloor(typed, floor)) }),
+    "Rename",
+  );
+  if (values) go(floorOf(typedFloor(values, floor)));
+}
+
+// Rooms that were recorded before any floor had a name most likely belong to the only one that has.
+export function MergeOffer() {
+  const [unnamed, named, ...others] = floors();
+  if (!named || others.length || floorName(unnamed) || anyPlanOf(unnamed) || state.survey.points.some(on(unnamed)))
+    return null;
+  const merge = () => edit("rename-floor", { ...unnamed, ...asNew(named) }, "Merge the floors?", "Merge");
+  return (
+    state.survey.rooms.some((room) => on(unnamed)(room) && room.scans) &&
+    h.div(
+      { class: "result warning" },
+      h.p(`Some rooms have no floor. Are they on ${floorName(named)}?`),
+      Button("Merge…", merge),
+    )
+  );
 }
 
 export function FloorNames() {

@@ -7,33 +7,29 @@ import { placeName } from "../words.js";
 import { Address } from "./addresses.js";
 import { Card, Link, Note, tab } from "./basics.js";
 
+const ENOUGH_CHECKS = 3;
+
 export function Welcome() {
   const family = state.live.family ?? "home";
   return Card(
     "Connect a scanner",
-    h("p", null, "A scanner is a phone or laptop that sends the WiFi signals it hears. Give it this address:"),
+    h.p("A scanner is a phone or laptop that sends the WiFi signals it hears. Give it this address:"),
     Address("scanner"),
-    h(
-      "ul",
-      null,
-      h(
-        "li",
-        null,
+    h.ul(
+      h.li(
         "On a laptop, install cwtloc and run ",
-        h("code", null, `cwtloc send ADDRESS --family ${/^[\w.-]+$/.test(family) ? family : "FAMILY"}`),
+        h.code(`cwtloc send ADDRESS --family ${/^[\w.-]+$/.test(family) ? family : "FAMILY"}`),
       ),
-      h(
-        "li",
-        null,
+      h.li(
         "In FIND3's Android app, enter it as the server, with ",
-        h("code", null, family),
-        " as the family and any name for the device. Start scanning, with learning off.",
+        h.code(family),
+        " as the family and any name for the device. Start scanning, with learning off. ",
+        "Recording is much quicker once Wi-Fi scan throttling is off, in Android's developer options.",
       ),
     ),
-    h("p", { class: "waiting", role: "status" }, "Waiting for the first scan…"),
+    h.p({ class: "waiting", role: "status" }, "Waiting for the first scan…"),
     state.live.scanning.map((name) =>
-      h(
-        "p",
+      h.p(
         { class: "warning" },
         "Scans are arriving for another family: ",
         Link(name, tab("live", { family: name })),
@@ -44,30 +40,39 @@ export function Welcome() {
   );
 }
 
-// [what to say, the button, where it leads]
+/** @returns {[string, string?, any?]} What to say, the button, and where it leads. */
 function nextStep() {
   const { live, survey } = state;
   const recorded = survey.rooms.filter((room) => room.scans);
   const record = (room) => tab("record", { ...floorOf(room), room: room.room });
-  if (survey.models.some((model) => model.waiting))
-    return ["A new model waits for your say.", "Review it", tab("survey")];
+  if (survey.recordings.some((each) => each.is_held))
+    return ["A recording sounds like another room, and is not in use.", "Review it", tab("survey")];
+  const loose = survey.plans.find((plan) => !plan.lined_up);
+  if (loose)
+    return [
+      "A floor plan is not shown until it is lined up with your points.",
+      "Line it up",
+      tab("setup", floorOf(loose)),
+    ];
   if (live.devices.every((device) => device.status === "away"))
     return ["No device is scanning. Start its scanner.", "See the address", tab("setup")];
   if (!live.has_model) {
     if (live.training) return ["Learning from your scans…"];
+    if (live.problems.length) return ["There is no model yet, for the reason above."];
     if (!recorded.length)
       return ["Scans are arriving. Now record the room you are in.", "Record a room", tab("record")];
     return ["Now record a second room, so that there is something to tell apart.", "Record", tab("record")];
   }
-  if (view.tab === "record" && survey.models.some((model) => model.serving && model.cause === "brought"))
-    return ["The model that you brought goes on answering until your recordings cover all that it knows."];
+  if (view.tab === "record" && survey.models.some((model) => model.serving && !model.own))
+    return ["The model that you chose goes on answering. The Survey tab offers the one from your recordings."];
   if (view.tab === "record") return ["It is locating. Record every room that you use.", "See it live", tab("live")];
-  if (survey.remarks.length) return ["Some access points have changed.", "See what changed", tab("survey")];
+  if (survey.noticed?.lines.length) return ["Some access points have changed.", "See what changed", tab("survey")];
   const thin = recorded.find((room) => room.room && room.need.includes("scan"));
   if (thin) return [`${placeName(thin)} needs ${thin.need.split(" and ")[0]}.`, "Record it", record(thin)];
   if (survey.checks.some((check) => check.can_be_learnt))
     return ["Some checks missed, and it can learn from them.", "See the checks", tab("check")];
-  if (survey.checks.length < 3) return ["Walk around and check that the answers are right.", "Check", tab("check")];
+  if (survey.checks.length < ENOUGH_CHECKS)
+    return ["Walk around and check that the answers are right.", "Check", tab("check")];
   if (!survey.plans.length) return ["Add a floor plan to see positions, not only rooms.", "Add a plan", tab("setup")];
   const bare = survey.plans.find(
     (plan) => !survey.points.some((point) => point.floor === plan.floor && point.building === plan.building),
@@ -87,10 +92,9 @@ function nextStep() {
 export function Guide() {
   const [text, button, target] = nextStep();
   const isThere = target && target.tab === view.tab && !target.room;
-  return h(
-    "aside",
+  return h.aside(
     { class: "guide", "aria-label": "Next step" },
-    h("p", null, text),
+    h.p(text),
     target && !isThere && Link(button, target, { class: "button primary" }),
   );
 }

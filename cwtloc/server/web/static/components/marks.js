@@ -12,7 +12,7 @@ export const deviceColour = (device) => colour(state.live.devices.indexOf(device
 const line = (frame, points) => points.map((point, index) => `${index ? "L" : "M"}${frame.at(point)}`).join("");
 
 export function Points(frame, floor) {
-  return h("path", {
+  return h.path({
     class: "points",
     d: state.survey.points
       .filter(on(floor))
@@ -23,11 +23,11 @@ export function Points(frame, floor) {
 
 export function Pin(frame, point, text, kind = "pin") {
   const [x, y] = frame.at(point);
-  return h("g", { class: kind }, h("circle", { cx: x, cy: y, r: 10 }), text && h("text", { x, y: y + 4.5 }, text));
+  return h.g({ class: kind }, h.circle({ cx: x, cy: y, r: 10 }), text && h.text({ x, y: y + 4.5 }, text));
 }
 
 export function Path(frame, points) {
-  return [h("path", { class: "walk", d: line(frame, points) }), points.length > 0 && Pin(frame, points.at(-1))];
+  return [h.path({ class: "walk", d: line(frame, points) }), points.length > 0 && Pin(frame, points.at(-1))];
 }
 
 // Four bands of error, in round metres around the site's own median.
@@ -56,8 +56,8 @@ export function Errors(frame, floor) {
     outlines.set(coverage, paths);
   }
   const transform = `translate(${frame.at({ x: 0, y: 0 })}) scale(${frame.scale} ${-frame.scale}) rotate(${(-frame.turn * 180) / Math.PI})`;
-  const bands = outlines.get(coverage).map((d, band) => h("path", { class: `band-${band}`, d }));
-  return h("g", { "clip-path": "url(#picture)" }, h("g", { class: "errors", transform }, bands));
+  const bands = outlines.get(coverage).map((d, band) => h.path({ class: `band-${band}`, d }));
+  return h.g({ "clip-path": "url(#picture)" }, h.g({ class: "errors", transform }, bands));
 }
 
 export function Devices(frame, devices, floor) {
@@ -75,16 +75,15 @@ export function Devices(frame, devices, floor) {
       );
     const top = [0, 0.5, -0.5, 1, -1, 1.5, -1.5, 2, -2, 3, -3].map((lines) => y + lines * LABEL_PX).find(isFree);
     if (top !== undefined) taken.push({ left, top, width });
-    return h(
-      "g",
+    return h.g(
       { class: `device ${deviceColour(device)}` },
-      devices.length <= 10 && h("circle", { class: "radius", cx: x, cy: y, r: device.radius_m * frame.scale }),
-      h("path", {
+      devices.length <= 10 && h.circle({ class: "radius", cx: x, cy: y, r: device.radius_m * frame.scale }),
+      h.path({
         class: "trail",
         d: line(frame, device.trail.map(([, x, y, floor, building]) => ({ x, y, floor, building })).filter(on(floor))),
       }),
-      h("circle", { class: "dot", cx: x, cy: y, r: 7 }),
-      top !== undefined && h("text", { x: left, y: top + 4 }, name),
+      h.circle({ class: "dot", cx: x, cy: y, r: 7 }),
+      top !== undefined && h.text({ x: left, y: top + 4 }, name),
     );
   });
 }

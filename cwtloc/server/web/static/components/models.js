@@ -1,84 +1,73 @@
-// The model that answers, those that wait, and earlier ones.
+// The model that answers, earlier ones, and what waits for the owner's say.
 
-import { act } from "../actions.js";
+import { act, edit } from "../actions.js";
 import { h } from "../dom.js";
+import { floorOf } from "../floors.js";
 import { url } from "../server.js";
 import { state } from "../state.js";
-import { counted, date } from "../words.js";
+import { counted, date, placeName } from "../words.js";
 import { Button, Buttons, Card, More, Note, Primary, Row, Rows } from "./basics.js";
-import { ask } from "./dialog.js";
 
-const CAUSES = {
-  brought: "brought with --model",
-  owner: "from your scans and edits",
-  scanner: "with a scanner's labelled scans",
-  network: "with the site's own network",
-  upkeep: "after access points changed",
-};
 const BRIEF_S = 60;
-const TRAINING = { upkeep: "Looking for changed access points…" };
 
-const origin = (model) => `${date(1000 * model.made)}, ${CAUSES[model.cause]}`;
-const Lines = (lines) =>
-  h(
-    "ul",
-    null,
-    lines.map((line) => h("li", null, line)),
+const origin = (model) => `${date(1000 * model.made)}${model.imported ? ", imported with --model" : ""}`;
+const Lines = (lines) => h.ul(lines.map((line) => h.li(line)));
+const Question = (key, title, ...children) => h.section({ class: "card attention", key }, h.h2(title), children);
+const use = (model) => edit("use-model", { model: model.id }, "Use this model?", "Use it");
+
+function HeldRecording(held) {
+  const [recording, other] = [held.id, held.sounds_like];
+  const sent = `${held.device ?? "An erased device"} sent ${counted(held.scans, "scan")} as ${placeName(held)}`;
+  const move = () => act("keep-recording", { recording, room: other.room, ...floorOf(other) });
+  return Question(
+    recording,
+    "A recording is not in use",
+    h.p(other ? `${sent} that sound like ${placeName(other)}.` : `${sent} that made the answers worse.`),
+    Buttons(
+      Button(`Keep as ${placeName(held)}`, () => act("keep-recording", { recording })),
+      other && Button(`Move to ${placeName(other)}`, move),
+      Button("Delete", () => act("delete-recording", { recording })),
+    ),
   );
-
-async function restore(model) {
-  const text = `It answers until you next record or edit. ${model.outdated ? "It has the rooms, floors and scale of its own time, which you have changed since." : ""}`;
-  const note = "No scan is touched, and the current model stays in the list.";
-  if (await ask({ title: "Restore this model?", text, note, button: "Restore" })) act("use-model", { model: model.id });
 }
 
-export function WaitingModels() {
-  return state.survey.models
-    .filter((model) => model.waiting)
-    .map((model) =>
-      h(
-        "section",
-        { class: "card attention", key: model.id },
-        h("h2", null, "A new model waits for your say"),
-        h("p", null, model.waiting),
-        Note(
-          `Made ${origin(model)}. `,
-          model.cause === "scanner" &&
-            "If a scanner labelled scans wrongly, delete them under Recordings, where they are marked “not in use”.",
-        ),
-        model.cause === "upkeep" && Lines(model.changes),
-        Buttons(
-          Primary("Keep the current model", () => act("decline-model", { model: model.id })),
-          Button("Use the new one", () => act("use-model", { model: model.id })),
-        ),
+export function Questions() {
+  const { recordings, models } = state.survey;
+  const offered = models.find((model) => model.own && !model.serving);
+  return [
+    recordings.filter((each) => each.is_held).map(HeldRecording),
+    offered &&
+      Question(
+        "offer",
+        "Your survey has a model of its own",
+        h.p(`${offered.summary}. `, offered.shortfalls ?? "The one that you chose answers until you change it."),
+        Buttons(Button("Use the survey's model", () => act("use-model", { model: offered.id }))),
       ),
-    );
+  ];
 }
 
 export function Model() {
   const { models, accuracy, family, rooms } = state.survey;
   const serving = models.find((model) => model.serving);
-  const others = models.filter((model) => !model.serving && !model.waiting);
+  const others = models.filter((model) => !model.serving && !model.own);
   // While scans come in, one model follows another within seconds.
-  const isBrief = (model) =>
-    model.cause !== "brought" && models[models.indexOf(model) - 1]?.made - model.made < BRIEF_S;
+  const isBrief = (model) => !model.imported && models[models.indexOf(model) - 1]?.made - model.made < BRIEF_S;
   const brief = others.filter(isBrief);
-  const download = (text, file) => h("a", { class: "button", href: url(file, { family }), download: file }, text);
+  const download = (text, file) => h.a({ class: "button", href: url(file, { family }), download: file }, text);
   const row = (model) =>
     Row(
       model.id,
       model.summary,
       origin(model),
-      Button("Restore…", () => restore(model)),
+      Button("Go back…", () => use(model)),
     );
   return Card(
     "Model",
     serving
-      ? [h("p", null, h("strong", null, serving.summary)), Note(`Made ${origin(serving)}.`), Lines(accuracy)]
+      ? [h.p(h.strong(serving.summary)), Note(`Made ${origin(serving)}.`), Lines(accuracy)]
       : Note("No model answers yet. It takes scans from two places."),
-    h("p", { class: "note", role: "status" }, state.live.training && (TRAINING[state.live.training] ?? "Training…")),
+    h.p({ class: "note", role: "status" }, state.live.training && "Training…"),
     Buttons(
-      Button("Train now", () => act("train")),
       rooms.some((room) => room.scans) && download("Download the survey", "survey.csv"),
       serving && download("Download the model", "model.onnx"),
     ),
@@ -92,13 +81,12 @@ export function Model() {
 }
 
 export function Upkeep() {
-  const { models, remarks } = state.survey;
-  const changes = models.find((model) => model.serving)?.changes ?? [];
+  const { kept_up: changes, noticed } = state.survey;
+  const hasNews = noticed?.lines.length > 0;
   return [
-    changes.length > 0 && [h("p", null, "The survey was last brought up to date like this:"), Lines(changes)],
-    remarks.length > 0 && [h("p", null, "Noticed lately:"), Lines(remarks)],
-    !changes.length &&
-      !remarks.length &&
-      Note("Everyday scans keep the survey current. No new, gone or moved access point has been found."),
+    changes.length > 0 && [h.p("The survey was last brought up to date like this:"), Lines(changes)],
+    hasNews && [h.p(noticed.proposes ? "This change waits for your say:" : "Noticed lately:"), Lines(noticed.lines)],
+    noticed?.proposes && [Note(noticed.shortfalls), Primary("Make this change", () => act("take-upkeep"))],
+    !changes.length && !hasNews && Note("Everyday scans keep the survey current. No access point has changed."),
   ];
 }

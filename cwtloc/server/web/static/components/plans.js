@@ -1,10 +1,10 @@
 // Adding floor plans, and scaling and lining them up.
 
-import { attempt, confirmed, edit, say } from "../actions.js";
+import { act, attempt, edit, editTyped } from "../actions.js";
 import { h } from "../dom.js";
-import { chosenFloor, floorOf, floors, keyOf, on, planOf } from "../floors.js";
+import { anyPlanOf, chosenFloor, distance, floorOf, floors, fromPicture, keyOf, on } from "../floors.js";
 import { request, url } from "../server.js";
-import { changed, go, setDraft, state, view } from "../state.js";
+import { go, setDraft, state, view } from "../state.js";
 import { floorName, number } from "../words.js";
 import { Button, Buttons, Card, Chips, Note, Primary } from "./basics.js";
 import { shortName } from "./choices.js";
@@ -30,75 +30,74 @@ const metresField = (label, name, value = "") => [
     title: "A number of metres",
   },
 ];
-async function upload(picture, query) {
-  if (picture.size > MOST_BYTES) return say("The picture is past the limit of 10 MiB: shrink it.", { failed: true });
-  const [old, family] = [state.survey && planOf(query), query.family];
-  const question = () => request(url("plan", { ...query, ask: true }), { method: "PUT" });
-  if (old && !(await confirmed(question, "Replace the picture?", "Replace"))) return;
-  say("Uploading…");
-  if (!(await attempt(() => request(url("plan", query), { method: "PUT", body: picture }), family))) return;
-  go({ family: family.toLowerCase(), ...floorOf(query), tool: null });
-  if (!state.survey?.points.some(on(query))) return;
-  changed({ toast: null, draft: { mayNotFit: true } }); // the advice takes its place
+
+// The form stays open, with what was typed, until the server has taken the picture.
+async function upload(form, queryOf) {
+  let reply;
+  const check = async (values) => {
+    if (values.picture.size > MOST_BYTES) throw new Error("The picture is past the limit of 10 MiB: shrink it.");
+    reply = await request(url("plan", queryOf(values)), { method: "PUT", body: values.picture });
+  };
+  const values = await ask({ ...form, check });
+  if (!values) return;
+  const query = queryOf(values);
+  go({ family: query.family.toLowerCase(), ...floorOf(query), tool: null });
+  attempt(() => reply, query.family);
 }
 
-async function add() {
-  const bare = floors().find((floor) => !planOf(floor)) ?? floorOf({});
-  const family = state.live.family
-    ? []
-    : [["Family, as your scanners will send it", { name: "family", value: "home", required: true }]];
-  const fields = [
-    PICTURE,
-    ...family,
-    ...floorFields(bare),
-    metresField("Its width in metres; a guess will do", "width_m"),
-  ];
-  const query = (values) => ({
+function add() {
+  const bare = floors().find((floor) => !anyPlanOf(floor)) ?? floorOf({});
+  const family = ["Family, as your scanners will send it", { name: "family", value: "home", required: true }];
+  const width = metresField("Its width in metres; a guess will do", "width_m");
+  const fields = [PICTURE, ...(state.live.family ? [] : [family]), ...floorFields(bare), width];
+  upload({ title: "Add a floor plan", fields, button: "Add" }, (values) => ({
     family: values.family?.trim() ?? state.live.family,
     ...typedFloor(values),
     width_m: number(values.width_m),
-  });
-  const check = (values) =>
-    state.live.family && request(url("plan", { ...query(values), ask: true }), { method: "PUT" });
-  const values = await ask({ title: "Add a floor plan", fields, button: "Add", check });
-  if (values) upload(values.picture, query(values));
+  }));
 }
 
-async function replace(floor) {
-  const values = await ask({ title: "Replace the picture", fields: [PICTURE], button: "Next" });
-  if (values) upload(values.picture, { family: state.live.family, ...floor });
+function replace(floor) {
+  const text = "You will then line it up with the recorded points. This can be undone.";
+  upload({ title: "Replace the picture", text, fields: [PICTURE], button: "Replace" }, () => ({
+    family: state.live.family,
+    ...floor,
+  }));
 }
 
-const rescale = (floor, width_m) => edit("rescale-plan", { ...floor, width_m }, "Change the scale?", "Rescale");
-const lineUp = (floor, matches) => edit("line-up-plan", { ...floor, matches }, "Line up the picture?", "Line up");
-
-async function typeWidth(floor) {
-  const values = await ask({
-    title: "Set the scale",
-    fields: [metresField("The picture's width in metres", "width_m", +planOf(floor).width_m.toFixed(2))],
-    button: "Next",
-  });
-  if (values && (await rescale(floor, number(values.width_m)))) go({ tool: null });
+function rescale(floor, title, field, widthOf) {
+  const body = (values) => ({ ...floor, width_m: widthOf(number(values.metres)) });
+  return editTyped("rescale-plan", { title, fields: [field] }, body, "Rescale");
 }
 
-async function typeCorner(floor) {
-  const plan = planOf(floor);
+function typeWidth(floor) {
+  const field = metresField("The picture's width in metres", "metres", anyPlanOf(floor).width_m.toFixed(2));
+  return rescale(floor, "Set the scale", field, (metres) => metres);
+}
+
+const bottomEdge = (plan) => [0, plan.width_m].map((across) => Object.values(fromPicture(plan, [across, 0])));
+
+function typeCorner(floor) {
+  const plan = anyPlanOf(floor);
   const fields = [
-    metresField("x at its left edge", "x", +plan.left_m.toFixed(2)),
-    metresField("y at its bottom edge", "y", +plan.bottom_m.toFixed(2)),
-    metresField("Its width", "width", +plan.width_m.toFixed(2)),
+    metresField("x at its left edge", "x", plan.left_m.toFixed(2)),
+    metresField("y at its bottom edge", "y", plan.bottom_m.toFixed(2)),
+    metresField("Its width", "width", plan.width_m.toFixed(2)),
   ];
-  const values = await ask({ title: "Place the picture, in metres", fields, button: "Next" });
-  if (!values) return;
-  const [x, y, width] = [values.x, values.y, values.width].map(number);
-  const end = [plan.left_m + plan.width_m * Math.cos(plan.turn), plan.bottom_m + plan.width_m * Math.sin(plan.turn)];
-  if (
-    await lineUp(floor, [
-      [x, y, plan.left_m, plan.bottom_m],
-      [x + width, y, ...end],
-    ])
-  )
-    go({ tool: null });
+  const body = (values) => {
+    const [x, y, width] = [values.x, values.y, values.width].map(number);
+    return { ...floor, points: bottomEdge(plan).map((corner, end) => [x + end * width, y, ...corner]) };
+  };
+  return editTyped("line-up-plan", { title: "Place the picture, in metres", fields }, body, "Line up");
+}
+
+function pin(floor, taps) {
+  const text = "Copy each point's latitude and longitude from a map, such as 51.50073, -0.12463.";
+  const pattern = "\\s*\\(?-?\\d+(\\.\\d+)?[,; ]+-?\\d+(\\.\\d+)?\\)?\\s*";
+  const fields = taps.map((_, index) => [`Point ${index + 1}`, { name: index, required: true, pattern, title: text }]);
+  const degrees = (typed) => typed.match(/-?[\d.]+/g).map(Number);
+  const body = (values) => ({ ...floor, points: taps.map(({ x, y }, index) => [x, y, ...degrees(values[index])]) });
+  return editTyped("pin-plan", { title: "Pin the plan to the map", text, fields }, body, "Pin");
 }
 
 // A tool asks for taps, one step after another, and then acts on them.
@@ -106,18 +105,12 @@ const TOOLS = {
   measure: {
     steps: ["Tap one end of a distance that you know.", "Now tap its other end."],
     typed: ["Type the width instead…", typeWidth],
-    async finish(floor, [a, b]) {
-      const values = await ask({
-        title: "How far is that?",
-        fields: [metresField("Distance in metres", "metres")],
-        button: "Next",
-      });
-      return (
-        values &&
-        rescale(floor, (planOf(floor).width_m * number(values.metres)) / (Math.hypot(a.x - b.x, a.y - b.y) || 1e-6))
-      );
+    finish(floor, [a, b]) {
+      const widthOf = (metres) => (anyPlanOf(floor).width_m * metres) / (distance(a, b) || 1e-6);
+      return rescale(floor, "How far is that?", metresField("Distance in metres", "metres"), widthOf);
     },
   },
+  pin: { steps: ["Tap a corner that you can find on a map.", "Tap another, far from the first."], finish: pin },
   "line-up": {
     steps: [
       "Tap a recorded dot.",
@@ -127,22 +120,24 @@ const TOOLS = {
     ],
     typed: ["Type coordinates instead…", typeCorner],
     snaps: true,
-    finish: (floor, [a, b, c, d]) =>
-      lineUp(floor, [
+    finish(floor, [a, b, c, d]) {
+      const points = [
         [a.x, a.y, b.x, b.y],
         [c.x, c.y, d.x, d.y],
-      ]),
+      ];
+      return edit("line-up-plan", { ...floor, points }, "Line up the picture?", "Line up");
+    },
   },
 };
 
 async function useTool(tool, floor, point, scale) {
-  const distance = (other) => Math.hypot(other.x - point.x, other.y - point.y) * scale;
+  const pixelsTo = (other) => distance(other, point) * scale;
   const before = state.draft.taps ?? [];
   if (before.length === tool.steps.length) return;
-  const nearest = state.survey.points.filter(on(floor)).sort((a, b) => distance(a) - distance(b))[0];
+  const nearest = state.survey.points.filter(on(floor)).sort((a, b) => pixelsTo(a) - pixelsTo(b))[0];
   const taps = [
     ...before,
-    tool.snaps && before.length % 2 === 0 && nearest && distance(nearest) < SNAP_PX ? nearest : point,
+    tool.snaps && before.length % 2 === 0 && nearest && pixelsTo(nearest) < SNAP_PX ? nearest : point,
   ];
   setDraft({ taps });
   if (taps.length < tool.steps.length) return;
@@ -157,7 +152,7 @@ addEventListener(
 
 export function Plans() {
   const plans = state.survey?.plans ?? [];
-  const plan = (state.survey && planOf(chosenFloor())) || plans[0];
+  const plan = (state.survey && anyPlanOf(chosenFloor())) || plans[0];
   if (!plan)
     return Card(
       "Floor plans",
@@ -180,39 +175,43 @@ export function Plans() {
     keyOf(each) === keyOf(plan),
     () => go({ ...floorOf(each), tool: null }),
   ]);
-  const advice = state.draft.mayNotFit
-    ? "If the dots are not where you recorded them, line up the picture."
-    : "Measure a distance that you know to make that exact.";
+  const start = (name) => () => go({ ...floor, tool: name });
+  const fits = () => act("line-up-plan", { ...floor, points: bottomEdge(plan).map((end) => [...end, ...end]) });
+  const typed = async () => (await tool.typed[1](floor)) && go({ tool: null });
+  const step = tool && `Step ${Math.min(taps.length + 1, tool.steps.length)} of ${tool.steps.length}.`;
+  const [advice, ...buttons] = tool
+    ? [
+        `${step} ${tool.steps[taps.length] ?? ""}`,
+        Button("Cancel", () => go({ tool: null })),
+        tool.typed && Button(tool.typed[0], typed),
+      ]
+    : plan.lined_up
+      ? [
+          `The picture is ${+plan.width_m.toFixed(1)} m wide. Measure a distance that you know to make that exact.`,
+          Button("Measure", start("measure")),
+          Button("Line up", start("line-up")),
+          plan.pins
+            ? Button("Take off the map", () => act("unpin-plan", floor))
+            : Button("Pin to the map", start("pin")),
+        ]
+      : [
+          "This picture is not lined up. Are the dots where you recorded them?",
+          Primary("Line up", start("line-up")),
+          Button("They are", fits),
+        ];
   return Card(
     "Floor plans",
     Chips("Floor", plans.some(floorName) ? choices : []),
+    h.p({ class: tool || !plan.lined_up ? "instruction" : "note", role: "status" }, advice),
     Plan(floor, marks, tool && ((point, scale) => useTool(tool, floor, point, scale)), true),
-    tool
-      ? [
-          h(
-            "p",
-            { class: "instruction", role: "status" },
-            `Step ${Math.min(taps.length + 1, tool.steps.length)} of ${tool.steps.length}. ${tool.steps[taps.length] ?? ""}`,
-          ),
-          Buttons(
-            Button("Cancel", () => go({ tool: null })),
-            Button(tool.typed[0], () => tool.typed[1](floor)),
-          ),
-        ]
-      : [
-          h(
-            "p",
-            { class: state.draft.mayNotFit ? "instruction" : "note" },
-            `The picture is ${+plan.width_m.toFixed(1)} m wide. ${advice}`,
-          ),
-          Buttons(
-            Button("Measure", () => go({ ...floor, tool: "measure" })),
-            Button("Line up", () => go({ ...floor, tool: "line-up" })),
-            Button("Replace…", () => replace(floor)),
-            Button("Rename…", () => renameFloor(floor)),
-            Button("Delete…", () => edit("delete-plan", floor, "Delete this plan?", "Delete")),
-            Button("Add a plan…", add),
-          ),
-        ],
+    Buttons(
+      buttons,
+      !tool && [
+        Button("Replace…", () => replace(floor)),
+        Button("Rename…", () => renameFloor(floor)),
+        Button("Delete…", () => edit("delete-plan", floor, "Delete this plan?", "Delete")),
+        Button("Add a plan…", add),
+      ],
+    ),
   );
 }

@@ -33,7 +33,8 @@ async function startAgain(checks) {
 }
 
 function Tally() {
-  const { checks } = state.survey;
+  const checks = state.survey.checks.filter((check) => check.is_current || check.can_be_learnt);
+  const current = checks.filter((check) => check.is_current);
   const misses = checks.filter((check) => check.can_be_learnt).length;
   const row = (check) =>
     Row(
@@ -46,10 +47,9 @@ function Tally() {
     return Card("Checks", Note("None yet with this model. The tally starts again with each new one."));
   return Card(
     "Checks",
-    h(
-      "p",
+    h.p(
       { role: "status" },
-      `${checks.filter((check) => check.hit).length} of ${counted(checks.length, "check")} right with this model.`,
+      `${current.filter((check) => check.hit).length} of ${counted(current.length, "check")} right with this model.`,
     ),
     Buttons(
       misses > 0 && Primary(`Learn from ${counted(misses, "missed scan")}`, () => act("learn-misses")),
@@ -60,11 +60,13 @@ function Tally() {
   );
 }
 
-function Verdict() {
+function Verdict(device) {
+  const lapsed = `${device?.name} sent no fresh scan in time. Is its scanner running, with throttling off?`;
+  if (device?.check?.lapsed) return h.p({ class: "result warning" }, lapsed);
   const [check] = state.survey.checks;
   const text =
     check && now() - check.arrived < FRESH_S && `${check.hit ? "Hit" : "Miss"} in ${check.place}. ${check.said}`;
-  return text && h("p", { class: check.hit ? "result" : "result warning" }, text);
+  return text && h.p({ class: check.hit ? "result" : "result warning" }, text);
 }
 
 export function Check() {
@@ -100,32 +102,28 @@ export function Check() {
     setDraft({ spot: null });
     adjust({ room: null });
   }
-  const pin = device?.checking?.x === undefined ? spot : device.checking;
-  const action = device?.checking
+  const checking = device?.check && !device.check.lapsed && device.check.place;
+  const pin = checking?.x === undefined ? spot : checking;
+  const action = checking
     ? [
-        h(
-          "p",
+        h.p(
           { role: "status" },
           "Stay in ",
-          h("strong", null, device.checking.room ? placeName(device.checking) : "that spot"),
+          h.strong(checking.room ? placeName(checking) : "that spot"),
           ` until ${device.name} sends a fresh scan…`,
         ),
         Buttons(Button("Cancel", () => act("stop", { device: device.name }))),
       ]
-    : h(
-        "div",
+    : h.div(
         { class: "start" },
-        h("p", null, missing ?? "Its next fresh scan will be judged."),
+        h.p(missing ?? "Its next fresh scan will be judged."),
         Primary("Check here", check, { disabled: Boolean(missing) }),
       );
-  return h(
-    "div",
+  return h.div(
     { class: "stack" },
-    h(
-      "div",
+    h.div(
       { class: plan ? "recorder with-plan" : "recorder" },
-      h(
-        "section",
+      h.section(
         { class: "card form", "aria-label": "Where you are" },
         DeviceChoice(device),
         FloorChoice(floor),
@@ -135,12 +133,11 @@ export function Check() {
         ),
       ),
       plan &&
-        h(
-          "div",
+        h.div(
           { class: "map" },
           Plan(floor, (frame) => pin && Pin(frame, pin), onTap),
         ),
-      h("section", { class: "card action", tabindex: -1 }, Verdict(), action),
+      h.section({ class: "card action", tabindex: -1 }, Verdict(device), action),
     ),
     Tally(),
   );

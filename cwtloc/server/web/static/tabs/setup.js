@@ -2,18 +2,39 @@
 
 import { act, edit } from "../actions.js";
 import { Addresses } from "../components/addresses.js";
-import { Button, Card, Note, Row, Rows } from "../components/basics.js";
+import { Button, Buttons, Card, Note, Row, Rows } from "../components/basics.js";
 import { ask } from "../components/dialog.js";
-import { FloorNames } from "../components/floor-names.js";
+import { FloorNames, MergeOffer } from "../components/floor-names.js";
 import { Plans } from "../components/plans.js";
 import { h } from "../dom.js";
-import { refresh } from "../server.js";
-import { changed, go, state } from "../state.js";
-import { ago } from "../words.js";
+import { open, post } from "../server.js";
+import { adjust, changed, state, view } from "../state.js";
+import { ago, minuteMs } from "../words.js";
+
+const FOR_GOOD = { note: "This cannot be undone. If it goes on scanning, a new history starts.", danger: true };
 
 async function erase(device) {
-  const warning = { note: "This cannot be undone. If it goes on scanning, a new history starts.", danger: true };
-  if (await edit("erase", { device }, `Erase the history of ${device}?`, "Erase", warning)) changed({ days: {} });
+  if (!(await edit("erase", { device }, `Erase the history of ${device}?`, "Erase", FOR_GOOD))) return;
+  adjust(Object.fromEntries(["device", "follow"].filter((key) => view[key] === device).map((key) => [key, null])));
+  changed({ days: {} });
+}
+
+async function download() {
+  const fields = [
+    ["From", { name: "since", type: "datetime-local" }],
+    ["To", { name: "until", type: "datetime-local" }],
+  ];
+  const values = await ask({
+    title: "Download the history",
+    text: "Leave a time empty for all that is kept.",
+    fields,
+    button: "Download",
+  });
+  if (!values) return;
+  const times = Object.entries(values)
+    .filter(([, text]) => text)
+    .map(([name, text]) => [name, String(minuteMs(text, name === "until"))]);
+  location.assign(`api/history.csv?${new URLSearchParams([["family", state.live.family], ...times])}`);
 }
 
 function People() {
@@ -30,28 +51,40 @@ function People() {
   return Card(
     "Histories",
     state.survey?.people.length ? Rows(state.survey.people.map(row)) : Note("No device is known."),
+    state.survey?.people.length > 0 && Buttons(Button("Download…", download)),
   );
 }
 
 async function removeFamily() {
   const text = "Its devices' histories, deleted scans and earlier models go for good.";
   const sure = await ask({ title: `Remove the family ${state.live.family}?`, text, button: "Remove", danger: true });
-  if (sure && (await act("remove-family"))) refresh(go({ tab: "live", family: null, device: null }));
+  if (sure && (await act("remove-family"))) open({ tab: "live", family: null, device: null });
 }
 
-function EmptyFamily() {
+async function addFamily() {
+  const fields = [["Its name, as your scanners will send it", { name: "family", required: true }]];
+  const values = await ask({
+    title: "Add a family",
+    fields,
+    button: "Add",
+    check: (typed) => post("add-family", typed),
+  });
+  if (values) open({ family: values.family.trim().toLowerCase(), device: null });
+}
+
+function Families() {
   const isEmpty = state.survey && !state.survey.rooms.length && !state.survey.plans.length;
-  return (
-    isEmpty &&
-    state.live.families.length > 1 &&
-    Card("This family is empty", Note("A mistyped name in a scanner makes one."), Button("Remove it…", removeFamily))
+  const canRemove = isEmpty && state.live.families.length > 1;
+  return Card(
+    "Families",
+    Note("A family is one site, with its own survey."),
+    Buttons(Button("Add a family…", addFamily), canRemove && Button("Remove this empty one…", removeFamily)),
   );
 }
 
 export const Setup = () =>
-  h(
-    "div",
+  h.div(
     { class: "halves" },
-    h("div", { class: "stack" }, Plans(), FloorNames()),
-    h("div", { class: "stack" }, Addresses(), People(), EmptyFamily()),
+    h.div({ class: "stack" }, state.survey && MergeOffer(), Plans(), FloorNames()),
+    h.div({ class: "stack" }, Addresses(), People(), Families()),
   );

@@ -1,42 +1,30 @@
 // What has been recorded, and changing it.
 
-import { act, edit, preview } from "../actions.js";
+import { act, edit, editTyped } from "../actions.js";
 import { Button, Buttons, Card, More, Note, Row, Rows } from "../components/basics.js";
 import { FloorChoice } from "../components/choices.js";
 import { CoverageKey, CoverageMarks } from "../components/coverage.js";
-import { ask } from "../components/dialog.js";
 import { asNew, typedFloor } from "../components/floor-names.js";
-import { Model, Upkeep, WaitingModels } from "../components/models.js";
+import { Model, Questions, Upkeep } from "../components/models.js";
 import { canDraw, Plan } from "../components/plan.js";
 import { h } from "../dom.js";
 import { chosenFloor, floorOf, floors, keyOf } from "../floors.js";
-import { refresh } from "../server.js";
 import { adjust, state } from "../state.js";
-import { counted, date, percent, placeName } from "../words.js";
+import { counted, date, minuteMs, percent, placeName } from "../words.js";
 
 const NEWEST_EDITS = 5;
 const Options = (id, names) =>
-  h(
-    "datalist",
+  h.datalist(
     { id },
-    names.map((name) => h("option", { value: name })),
+    names.map((name) => h.option({ value: name })),
   );
 
-async function rename(room) {
+function rename(room) {
   const floor = floors().length > 1 ? [["Floor", { name: "floor", value: room.floor }]] : [];
-  const body = (values) => ({
-    ...floorOf(room),
-    room: room.room,
-    name: values.name,
-    ...asNew(typedFloor({ ...floorOf(room), ...values })),
-  });
-  const values = await ask({
-    title: `Rename ${room.room}`,
-    fields: [["New name", { name: "name", value: room.room, required: true }], ...floor],
-    button: "Next",
-    check: (values) => preview("rename-room", body(values)),
-  });
-  if (values) edit("rename-room", body(values), "Rename this room?", "Rename");
+  const fields = [["New name", { name: "name", value: room.room, required: true }], ...floor];
+  const newFloor = (values) => asNew(typedFloor({ ...floorOf(room), ...values }));
+  const body = (values) => ({ ...floorOf(room), room: room.room, name: values.name, ...newFloor(values) });
+  editTyped("rename-room", { title: `Rename ${room.room}`, fields }, body, "Rename");
 }
 
 function Rooms() {
@@ -74,62 +62,48 @@ function Coverage() {
   );
 }
 
-async function deletePeriod() {
+function deletePeriod() {
   const time = (name) => ({ name, type: "datetime-local", required: true });
-  const values = await ask({
-    title: "Delete scans by time",
-    fields: [
-      ["Device", { name: "device", list: "people", required: true }],
-      ["From", time("from")],
-      ["To", time("to")],
-    ],
-    button: "Next",
-  });
-  const ms = (text) => Math.max(0, new Date(text).getTime());
-  if (values)
-    edit(
-      "delete-period",
-      { device: values.device, from_ms: ms(values.from), to_ms: ms(values.to) + 59_999 },
-      "Delete these scans?",
-      "Delete",
-    );
+  const fields = [
+    ["Device", { name: "device", list: "people", required: true }],
+    ["From", time("from")],
+    ["To", time("to")],
+  ];
+  const body = ({ device, from, to }) => ({ device, from_ms: minuteMs(from), to_ms: minuteMs(to, true) });
+  editTyped("delete-period", { title: "Delete scans by time", fields }, body, "Delete");
 }
 
 function Recordings() {
-  const { stretches, stretch_count: count, people } = state.survey;
-  const row = (stretch) => {
+  const { recordings, recording_count: count, people } = state.survey;
+  const row = (each) => {
     const details = [
-      counted(stretch.scans, "scan") + (stretch.placed ? " with positions" : ""),
-      stretch.device ?? "an erased device",
-      date(stretch.from_ms),
+      counted(each.scans, "scan") + (each.placed ? " with positions" : ""),
+      each.device ?? "an erased device",
+      date(each.from_ms),
     ];
-    const remove = () => edit("delete-stretch", { stretch: stretch.id }, "Delete this recording?", "Delete");
+    const remove = () => edit("delete-recording", { recording: each.id }, "Delete this recording?", "Delete");
     return Row(
-      stretch.id,
-      [placeName(stretch), stretch.unused > 0 && h("em", null, " not in use")],
+      each.id,
+      [placeName(each), each.is_held && h.em(" not in use")],
       details.join(" · "),
       Button("Delete…", remove),
     );
   };
-  const more = () => refresh(adjust({ stretches: 2 * stretches.length + 10 }));
+  const more = () => adjust({ recordings: 2 * recordings.length + 10 });
   if (!count) return null;
   return Card(
     "Recordings",
-    Rows(stretches.map(row)),
-    count > stretches.length && Note(`These are ${stretches.length} of ${counted(count, "recording")}.`),
-    Buttons(count > stretches.length && Button("Show more", more), Button("Delete by time…", deletePeriod)),
+    Rows(recordings.map(row)),
+    count > recordings.length && Note(`These are ${recordings.length} of ${counted(count, "recording")}.`),
+    Buttons(count > recordings.length && Button("Show more", more), Button("Delete by time…", deletePeriod)),
     Options("people", people),
   );
 }
 
-async function exclude() {
-  const values = await ask({
-    title: "Leave out an access point",
-    text: "Such as a phone's hotspot.",
-    fields: [["Its address", { name: "access_point", list: "access-points", required: true }]],
-    button: "Next",
-  });
-  if (values) edit("exclude", values, "Leave it out?", "Leave out");
+function exclude() {
+  const fields = [["Its address", { name: "access_point", list: "access-points", required: true }]];
+  const form = { title: "Leave out an access point", text: "Such as a phone's hotspot.", fields };
+  editTyped("exclude", form, (values) => values, "Leave out");
 }
 
 function AccessPoints() {
@@ -153,12 +127,14 @@ function AccessPoints() {
 }
 
 function Edits() {
-  const { edits } = state.survey;
+  const { edits, deleted } = state.survey;
+  const purge = () =>
+    edit("purge", {}, "Remove the deleted scans?", "Remove", { note: "This cannot be undone.", danger: true });
   const row = (each) =>
     Row(
       each.id,
       each.words,
-      `${counted(each.scans, "scan")} · ${each.undone ? "undone " : ""}${date(1000 * each.made)}`,
+      `${each.scans ? `${counted(each.scans, "scan")} · ` : ""}${each.undone ? "undone " : ""}${date(1000 * each.made)}`,
       !each.undone && Button("Undo", () => act("undo", { edit: each.id })),
     );
   const older = edits.slice(NEWEST_EDITS);
@@ -168,20 +144,19 @@ function Edits() {
       "Edits",
       Rows(edits.slice(0, NEWEST_EDITS).map(row)),
       older.length > 0 && More(counted(older.length, "older edit"), Rows(older.map(row))),
+      deleted > 0 && Buttons(Button(`Remove ${counted(deleted, "deleted scan")} for good…`, purge)),
     )
   );
 }
 
 export function Survey() {
-  return h(
-    "div",
+  return h.div(
     { class: "stack" },
-    h("div", { class: "stack" }, WaitingModels()),
-    h(
-      "div",
+    h.div({ class: "stack" }, Questions()),
+    h.div(
       { class: "halves" },
-      h("div", { class: "stack" }, Model(), Coverage(), Rooms()),
-      h("div", { class: "stack" }, Recordings(), AccessPoints(), Edits()),
+      h.div({ class: "stack" }, Model(), Coverage(), Rooms()),
+      h.div({ class: "stack" }, Recordings(), AccessPoints(), Edits()),
     ),
   );
 }
