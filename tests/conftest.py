@@ -101,11 +101,10 @@ def server(shared, request):
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("chromium is not installed")
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"]) as it,
-    ):
+    """Chromium, or Firefox with CWTLOC_BROWSER=firefox."""
+    name = os.environ.get("CWTLOC_BROWSER", "chromium")
+    if not (program := shutil.which(name) or shutil.which(f"{name}-browser")):
+        pytest.skip(f"{name} is not installed")
+    options = {"channel": "moz-firefox"} if name == "firefox" else {"args": ["--disable-quic"]}
+    with sync_playwright() as playwright, getattr(playwright, name).launch(executable_path=program, **options) as it:
         yield it

@@ -103,7 +103,15 @@ def is_new(readings: Mapping[Any, float], seen: Mapping[Any, float]) -> bool:
 
 def by_identifier(pairs: Iterable[tuple[Any, Any]]) -> dict[str, float]:
     """Numbers under canonical identifiers: the strongest reading of any repeats, and none without a name or value."""
-    numbers: dict[str, float] = {}
+    pairs = list(pairs)
+    numbers: dict[str, float] = {
+        canonical_identifier(name): value
+        for name, value in pairs
+        if type(name) is str and type(value) in (int, float) and value == value
+    }
+    if len(numbers) == len(pairs) and "" not in numbers:  # as nearly always, and twice as quick as the loop
+        return numbers
+    numbers = {}
     for name, value in pairs:
         if type(value) not in (int, float):
             if value is None:

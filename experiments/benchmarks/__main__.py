@@ -19,6 +19,7 @@ BENCHMARKS = (
     "predicting",
     "tracking",
     "serving",
+    "presence",
     "gpu",
 )
 

@@ -34,13 +34,11 @@ def test_only_fresh_scans_from_after_the_start_are_recorded(server):
     before, first, second = (flat.scan(room) for room in ("hall", "den", "den"))
     scanner.send(before, s={"wifi": before, "bluetooth": {"beacon": -70}})
     server.post("/app/record", device="phone", room="Den", floor="1", scans=2)
-    time.sleep(0.002)
     scanner.send(before)  # throttled, and so without Bluetooth
     scanner.send(flat.scan("hall"), t=round(1000 * time.time()) - 60_000)
     old = flat.scan("hall")
     scanner.post("/api/locate", device="phone", wifi=old, ages_s=dict.fromkeys(old, 20))
     for _ in range(10):
-        time.sleep(0.002)  # within one millisecond it would be a retry
         scanner.send(first)
     assert [recording(server)[name] for name in ("stored", "passed_over", "outcome")] == [1, 11, "recording"]
     assert "is recording" in server.post("/app/rename-room", room="den", floor="1", name="snug")["message"]

@@ -1,4 +1,4 @@
-"""The page in Chromium, with a simulated flat. Set CWTLOC_SCREENS to a folder to keep a picture of each screen."""
+"""The page in a browser, with a simulated flat. Set CWTLOC_SCREENS to a folder to keep a picture of each screen."""
 
 import os
 import re
@@ -18,6 +18,9 @@ NASTY = "<img src=x onerror=alert(1)>"
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 expect.set_options(timeout=30_000)
+needs_chromium = pytest.mark.skipif(
+    os.environ.get("CWTLOC_BROWSER") == "firefox", reason="uses Chromium's own protocol"
+)
 pytestmark = pytest.mark.xdist_group("page")
 
 
@@ -27,7 +30,7 @@ def opened(browser, server, query="", **options):
     problems = []
     with browser.new_context(**options) as context:
         page, origin = context.new_page(), server.address.rpartition("/")[0]
-        page.on("pageerror", problems.append)
+        page.on("pageerror", lambda error: problems.append(error))
         page.on("console", lambda message: "Content Security" in message.text and problems.append(message.text))
         page.on("request", lambda request: request.url.startswith((origin, "data:")) or problems.append(request.url))
         page.goto(f"{server.address}/?{query}")
@@ -315,6 +318,7 @@ def test_live_follows_a_device_upstairs_and_record_follows_nobody(browser, house
         house.post("/app/erase", device=device)
 
 
+@needs_chromium
 def test_the_plan_pinches_pans_and_takes_the_keyboard(browser, house):
     house.send(Flat().scan("den"), device="tablet")
     with opened(browser, house, "family=house&tab=record&device=tablet&floor=1&room=den&mode=point", **PHONE) as page:
@@ -349,6 +353,7 @@ def test_the_plan_pinches_pans_and_takes_the_keyboard(browser, house):
         sees(page, "Stopped. Stored 0 of 10 scans")
 
 
+@needs_chromium
 def test_on_a_slow_link_no_row_of_the_last_family_stays(browser, shared):
     flat, first, second = Flat(), replace(shared, family="first"), replace(shared, family="second")
     first.teach(flat, "den", "hall", each=3)

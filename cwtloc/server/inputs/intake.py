@@ -11,6 +11,7 @@ from cwtloc.survey.scan import Scan, by_identifier, epoch_seconds
 
 REAL_CLOCK_S = (1e9, 1e10)  # outside these years, `t` is an ESP's uptime or nonsense
 LEAST_MISSPELT = 4  # letters; shorter names all look alike
+_seconds = lru_cache(maxsize=1024)(epoch_seconds)  # asked several times for each scan
 
 
 def check_text(text: str, what: str) -> str:
@@ -78,5 +79,5 @@ def is_labelled(scan: Scan) -> bool:
 
 
 def time_ms(scan: Scan, otherwise_s: float) -> int:
-    seconds = epoch_seconds(scan.stamp)
+    seconds = _seconds(scan.stamp)
     return round(1000 * (seconds if REAL_CLOCK_S[0] < seconds < REAL_CLOCK_S[1] else otherwise_s))

@@ -7,6 +7,8 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
+from pydantic_core import to_json
+
 from cwtloc.locating.inference.locator import Fix, Locator
 from cwtloc.locating.tracking.clock import Clock
 from cwtloc.locating.tracking.tracker import Tracker
@@ -91,10 +93,8 @@ class Device:
 
     def row(self) -> DeviceRow:
         answer = (vars(self.answer) if self.answer else {}) | {"presence": self.presence.stored()}
-        scan = json.dumps(vars(self.scan))
-        return DeviceRow(
-            self.id, self.scan.family, self.name, self.first_seen, self.last_seen, scan, json.dumps(answer)
-        )
+        scan, text = (to_json(each).decode() for each in (vars(self.scan), answer))  # much quicker than `json`
+        return DeviceRow(self.id, self.scan.family, self.name, self.first_seen, self.last_seen, scan, text)
 
     def has_taken(self, scan: Scan) -> bool:
         """Whether a scan is one of the last few again, with the same time and readings, as a sender's retry is."""

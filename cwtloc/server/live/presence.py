@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from cwtloc.server.live.answers import AWAY, UNKNOWN, Answer
 
 # A new room must hold for one of these: so many fresh scans over so many seconds. The last is for a scanner
-# that has gone quiet. `make presence` measures what they cost and save.
+# that has gone quiet. `make benchmark ARGS=presence` measures what they cost and save.
 HOLDS = ((2, 4.0), (5, 0.0), (1, 60.0))
 
 

@@ -117,8 +117,8 @@ class Live:
 
     async def receive(self, scan: Scan, how: Sending) -> Receipt:
         """Place a scan, and store its answer. A labelled scan is stored too, or else refused."""
-        now = time.time()
-        scan = intake.cleaned(scan if scan.stamp else replace(scan, stamp=round(1000 * now)))
+        now, is_stamped = time.time(), bool(scan.stamp)
+        scan = intake.cleaned(scan if is_stamped else replace(scan, stamp=round(1000 * now)))
         note = None if scan.family in self.families else self._new_family(scan.family)
         family, stamp_ms = self.families[scan.family], intake.time_ms(scan, now)
         # Located first, so that nothing can change between admitting the device and queueing its write.
@@ -128,7 +128,8 @@ class Live:
         alone = steady = heard_at = None
         if query and fix:
             alone, steady = partial(_alone, family, query, fix), family.mapped(device.follow(query, fix, now))
-        is_retry, is_stuck = device.has_taken(scan), scan.stamp == device.scan.stamp and scan != device.scan
+        is_retry = is_stamped and device.has_taken(scan)
+        is_stuck = scan.stamp == device.scan.stamp and scan != device.scan
         # A scan that is late, or only saved, leaves the device where it was last placed.
         moves = how.locate and not is_retry and not device.clock.is_late(stamp_ms / 1000, now)
         if is_retry:

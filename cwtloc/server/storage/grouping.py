@@ -1,11 +1,13 @@
 """A thread that takes work off the event loop, in groups."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
 
+GATHER_S = 0.006  # between groups under load, since each makes the event loop hand over Python's lock
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -21,7 +23,7 @@ class GroupWorker(Generic[Job, Result]):
         self.perform, self.largest_group = perform, largest_group
         self.thread = ThreadPoolExecutor(1)
         self._waiting: deque[tuple[Job, asyncio.Future[Result]]] = deque()
-        self._is_called = False
+        self._is_called, self._began = False, 0.0
 
     def do(self, job: Job) -> asyncio.Future[Result]:
         done: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
@@ -33,7 +35,8 @@ class GroupWorker(Generic[Job, Result]):
 
     def _work_through(self) -> None:
         """The thread takes each group itself. Waiting for a busy event loop to hand it one would idle a core."""
-        self._is_called = False
+        time.sleep(max(0, self._began + GATHER_S - time.monotonic()))
+        self._is_called, self._began = False, time.monotonic()
         for left in range(len(self._waiting), 0, -self.largest_group):
             group = [self._waiting.popleft() for _ in range(min(left, self.largest_group))]
             jobs, futures = map(list, zip(*group, strict=True))

@@ -33,14 +33,14 @@ export const CoverageMarks = (frame, floor) => [
 ];
 
 export function CoverageKey(floor) {
-  if (!coverageOf(floor)) return null;
+  if (!state.survey.points.some(on(floor))) return null;
   const [bands, spots] = [errorBands(), spotsOn(floor)];
   const names = bands.length ? [...bands.map((limit) => `≤ ${limit} m`), "more"] : ["covered"];
   return h.div(
     h.p(
       { class: "key" },
       bands.length > 0 && "Expected error:",
-      names.map((name, band) => h.span(h.i({ class: `band-${band}` }), name)),
+      coverageOf(floor) && names.map((name, band) => h.span(h.i({ class: `band-${band}` }), name)),
     ),
     Note(
       "Dots are recorded scans; uncoloured parts are not covered. ",
