@@ -24,6 +24,7 @@ from cwtloc.server.web.connections import PATIENCE_S
 from cwtloc.text import tell
 
 MAX_SOCKET_MESSAGE_BYTES = 4096  # subscribers have nothing to say
+YOUNG_OBJECTS = 20_000  # between collections; at the default of 700 each group of scans has several
 
 
 def run(options: argparse.Namespace) -> None:
@@ -72,6 +73,7 @@ def _serve(settings: Settings, options: argparse.Namespace) -> None:
     )
     print(_welcome(listener, addresses, settings), flush=True)
     gc.freeze()  # a full collection would otherwise walk every imported object while scans wait
+    gc.set_threshold(YOUNG_OBJECTS)
     uvicorn.Server(config).run([listener])
 
 

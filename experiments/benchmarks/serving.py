@@ -33,13 +33,14 @@ from experiments.benchmarks.measuring import Result, run_cwtloc
 DEVICES, SCANS_PER_SECOND, SHORT_S = 200, 2000, 10
 LABELLED_SCANS = 50_000
 WEEK_S, INTERVAL_S = 7 * 86_400, 5
+Sent = tuple[str, int, bool]  # a scan's device and time, and whether it is kept as a labelled scan or as an answer
 Labelled = tuple[dict[str, float], dict[str, Any]]
 
 
 async def load(
-    address: str, scans: list[Labelled], seconds: int, acknowledged: list[int], labels: bool = False
+    address: str, scans: list[Labelled], seconds: int, acknowledged: list[Sent], labels: bool = False
 ) -> np.ndarray:
-    """Each scan's latency, counted from when it was due so that a stall cannot hide. Scans are known by their times."""
+    """Each scan's latency, counted from when it was due so that a stall cannot hide."""
     url, total = urlsplit(address), seconds * SCANS_PER_SECOND
     connections = [await asyncio.open_connection(url.hostname, url.port) for _ in range(DEVICES)]
     sensors = [json.dumps({"wifi": wifi}) for wifi, _ in scans]
@@ -53,14 +54,15 @@ async def load(
                 due = start + turn / SCANS_PER_SECOND
                 await asyncio.sleep(due - time.perf_counter())
                 own = sensors[(number * 97 + turn // DEVICES) % len(sensors)]
-                body = f'{{"f":"{FAMILY}","d":"d{number}","t":{start_ms + turn},{label}"s":{own}}}'
+                time_ms = start_ms + 1000 * turn // SCANS_PER_SECOND
+                body = f'{{"f":"{FAMILY}","d":"d{number}","t":{time_ms},{label}"s":{own}}}'
                 writer.write(
                     f"POST {url.path}/data HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
                 )
                 if b"inserted data" not in (reply := await reader.readuntil(b"}")):
                     raise RuntimeError(reply.decode())
                 latencies[turn] = time.perf_counter() - due
-                acknowledged.append(start_ms + turn if not label else -start_ms - turn)
+                acknowledged.append((f"d{number}", time_ms, bool(label)))
 
     await asyncio.wait_for(asyncio.gather(*map(device, range(DEVICES))), 3 * seconds)
     return latencies
@@ -91,7 +93,7 @@ def _under_load(folder: Path, model: tuple[str, ...], scans: list[Labelled]) -> 
                 "l": place["room"],
             }
             print(json.dumps(line | {"place": {"x": place["x"], "y": place["y"]}}), file=dump)
-    acknowledged: list[int] = []
+    acknowledged: list[Sent] = []
     with running_server(str(folder / "busy"), "--import", str(folder / "survey.jsons"), *model) as (address, process):
         server, memory, scanner = psutil.Process(process.pid), [], Addresses(folder / "busy").url("scanner")
         with survey_tab(address), ThreadPoolExecutor(1) as thread:  # Playwright has this thread's event loop
@@ -114,11 +116,11 @@ def _under_load(folder: Path, model: tuple[str, ...], scans: list[Labelled]) -> 
         with suppress(OSError, EOFError):
             asyncio.run(load(scanner, scans, SHORT_S, acknowledged, labels=True))
     with running_server(str(folder / "busy")) as (address, _), httpx.Client(base_url=address, trust_env=False) as http:
-        kept = {-scan["t"] for scan in http.get(f"/api/v1/data/{FAMILY}").json()["data"]}
+        kept = {(scan["d"], scan["t"], True) for scan in http.get(f"/api/v1/data/{FAMILY}").json()["data"]}
         for number in range(DEVICES):
             answers = http.get("/api/history", params={"family": FAMILY, "device": f"d{number}"}).json()["answers"]
-            kept |= {answer["time"] for answer in answers if answer["x"] is not None or answer["location"] == "?"}
-    detail = f"of {len(acknowledged):,}, {sum(each < 0 for each in acknowledged)} of them labelled scans"
+            kept |= {(f"d{number}", answer["time"], False) for answer in answers}
+    detail = f"of {len(acknowledged):,}, {sum(each[2] for each in acknowledged)} of them labelled scans"
     yield Result(
         "acknowledged answers and scans lost to kill -9", len(set(acknowledged) - kept), "", most=0, detail=detail
     )

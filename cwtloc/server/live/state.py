@@ -29,7 +29,7 @@ from cwtloc.server.surveying.terms import Terms
 from cwtloc.survey.scan import Scan
 from cwtloc.text import quoted
 
-MOST_SCANS_TOGETHER = 16  # to locate; more only make the first of them wait
+MOST_SCANS_TOGETHER = 8  # to locate; more only make the first of them wait
 STALE_S = 30  # a scan that comes later than this goes into the history, but is not news
 BACKLOG_S = 7 * 86_400  # FIND3's scanners hold nothing back for this long, so an older time is a wrong clock's
 
