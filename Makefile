@@ -16,7 +16,7 @@ KEEP_MEMORY := MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=10000000
 SWEEP = $(KEEP_MEMORY) $(BIN)/cwtloc train -m hydra/launcher=joblib hydra.launcher.n_jobs=$(WORKERS) $(if $(QUICK),seed=0)
 PAPER_DATA = $(or $(DATA),simulated $(if $(QUICK),,uci$(COMMA)library_small))
 
-.PHONY: install demo test lint lint-page paper leaderboard tuning tuned uji-cnn hard-cases evaluate report accuracy ablation benchmark live
+.PHONY: install demo test lint lint-page paper leaderboard tuning tuned uji-cnn hard-cases evaluate report accuracy ablation benchmark receivers live
 .PHONY: tracking upkeep density months matcher matcher-left-out matcher-scales $(STUDIES)
 
 install: $(READY)
@@ -112,6 +112,9 @@ report: $(READY)
 
 benchmark: $(READY)
 	$(BIN)/python -m experiments.benchmarks $(ARGS)
+
+receivers: $(READY)
+	$(BIN)/python -m experiments.receivers $(ARGS)
 
 live: $(READY)
 	$(BIN)/python -m cwtloc.server.demo $(ARGS)

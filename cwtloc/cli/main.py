@@ -90,6 +90,16 @@ def _add_scanning_commands(command: Callable[[str, str], argparse.ArgumentParser
         scanning.add_argument("--interface", help="the WiFi adapter, on Linux and macOS")
 
 
+def _from_environment() -> dict[str, object]:
+    """The server's options, for a container: CWTLOC_AWAY_AFTER for --away-after. argparse converts their text."""
+    names = ("dir", "host", "port", "family", "mqtt", "discovery_prefix", "history_days", "away_after")
+    switches = ("receivers", "bluetooth", "open_data")
+    given = {name: text for name in (*names, *switches) if (text := os.environ.get(f"CWTLOC_{name.upper()}"))}
+    return {
+        name: text.lower() in ("1", "true", "yes", "on") if name in switches else text for name, text in given.items()
+    }
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="cwtloc", description=cwtloc.__doc__)
     parser.add_argument("--version", action="version", version=f"cwtloc {cwtloc.__version__}")
@@ -159,8 +169,12 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help="add a FIND3 dump or a saved /api/v1/data reply",
     )
-    serve.add_argument("--family", help="the family for --model, and for --import instead of the file's own")
+    serve.add_argument(
+        "--family", help="the family for --model and --receivers, and for --import instead of the file's own"
+    )
     serve.add_argument("--mqtt", metavar="URL", help="for Home Assistant: mqtt[s]://[USER@]HOST[:PORT]")
+    serve.add_argument("--receivers", action="store_true", help="listen to ESPresense and Theengs on that broker")
+    serve.add_argument("--discovery-prefix", default="homeassistant", help="Home Assistant's (default: %(default)s)")
     serve.add_argument("--open-data", action="store_true", help="accept POST /data without the secret, for ESP boards")
     serve.add_argument("--new-secret", action="store_true", help="replace the owner's address")
     serve.add_argument("--bluetooth", action="store_true", help="train on Bluetooth readings too")
@@ -168,6 +182,8 @@ def build_parser() -> argparse.ArgumentParser:
         "--history-days", type=_DURATION, default=7, help="keep tracking this long (default: %(default)s)"
     )
     serve.add_argument("--away-after", type=_DURATION, default=300, metavar="SECONDS", help="default: %(default)s")
+    for each in (serve, address, backup, restore):
+        each.set_defaults(**_from_environment())
 
     command("train", "run an experiment, a sweep or a search; takes Hydra's overrides and flags")
     command("pretrain", "make the matcher's weights; takes Hydra's overrides and flags")

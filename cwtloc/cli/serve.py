@@ -4,6 +4,7 @@ import argparse
 import gc
 import logging
 import os
+import re
 import socket
 import sqlite3
 import sys
@@ -29,15 +30,26 @@ YOUNG_OBJECTS = 20_000  # between collections; at the default of 700 each group 
 
 def run(options: argparse.Namespace) -> None:
     folder = server_folder(options)
+    if options.receivers and not options.mqtt:
+        raise UserError("--receivers listens on a broker: add --mqtt URL. FIND3's passive mode needs neither.")
+    if not re.fullmatch(r"[\w.-]+(/[\w.-]+)*", options.discovery_prefix):
+        raise UserError("--discovery-prefix must be a plain topic, such as homeassistant.")
     settings = Settings(
-        folder, options.history_days, options.away_after, options.open_data, options.bluetooth, options.mqtt
+        folder,
+        options.history_days,
+        options.away_after,
+        options.open_data,
+        options.bluetooth,
+        options.mqtt,
+        options.discovery_prefix,
+        (options.family or "home").strip().lower() if options.receivers else None,
     )
     if options.model and not options.family:
         raise UserError("--model needs to know whose it is: add --family NAME, as your scanners send it.")
     os.umask(0o077)  # people's whereabouts are for the owner's eyes only
     logging.basicConfig(format="%(message)s")
     try:
-        with locked(folder):
+        with locked(folder, "stop it, or give another --dir"):
             _serve(settings, options)
     except Refusal as error:
         raise UserError(str(error)) from error
@@ -58,6 +70,8 @@ def _serve(settings: Settings, options: argparse.Namespace) -> None:
     addresses = Addresses(settings.folder)
     addresses.origin = listening.origin(listener)
     live = Live(settings, storage)
+    if settings.receivers_family:
+        live.family(settings.receivers_family, create=True)
     app = create_app(live, addresses, listener.getsockname()[1])
     # Warnings only: uvicorn's ordinary lines hold each request's path, and so the secret.
     config = uvicorn.Config(

@@ -111,9 +111,8 @@ def warsaw_flat() -> Survey:
     return replace(survey, labels=survey.labels.assign(visit=drives), walkable=(Walkable.drawn([(walls, True)]),))
 
 
-@lru_cache(maxsize=1)
-def bogazici() -> Survey:
-    """Twelve receivers hear a beacon. A scan is one second's mean of their packets."""
+def bogazici_packets() -> pd.DataFrame:
+    """A row for each packet: its `time`, `receiver` and `dbm`, and the beacon's `x`, `y`, `visit` and `part`."""
     files, logs = BOGAZICI.read(), []
     for name in filter(lambda name: name.endswith(".mbd"), files):
         packets = pd.read_csv(files[name], header=None).rename(columns={0: "time", 1: "receiver", 3: "dbm"})
@@ -126,14 +125,20 @@ def bogazici() -> Survey:
             labels = {"x": packets[4], "y": packets[5], "visit": walk, "part": "test"}
         receivers = packets["receiver"].astype(str).str.zfill(12)
         logs.append(packets[["time", "dbm"]].assign(receiver=receivers, **labels))
-    log = pd.concat(logs).loc[lambda packets: is_reading(packets["dbm"])]
+    return pd.concat(logs).loc[lambda packets: is_reading(packets["dbm"])]
+
+
+@lru_cache(maxsize=1)
+def bogazici() -> Survey:
+    """Twelve receivers hear a beacon. A scan is one second's mean of their packets."""
+    log = bogazici_packets()
     scans = [log["part"], log["visit"], (log["time"] // 1).rename("second")]
     readings = log.groupby([*scans, "receiver"])["dbm"].mean().unstack()
     survey = _survey("bogazici", readings, log.groupby(scans)[["x", "y"]].mean().round(3).reset_index())
     survey = replace(survey, labels=survey.labels.rename(columns={"second": "time"}))
     if survey.digest() != BOGAZICI_PARSED_DIGEST:
         raise BOGAZICI.damaged()
-    return replace(survey, walkable=(_occupancy(files["occ/tetam_0.2.occ"].getvalue().decode()),))
+    return replace(survey, walkable=(_occupancy(BOGAZICI.read("occ")["occ/tetam_0.2.occ"].getvalue().decode()),))
 
 
 def _occupancy(text: str) -> Walkable:

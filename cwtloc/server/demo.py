@@ -10,20 +10,24 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from urllib.error import HTTPError
 
 import numpy as np
+from paho.mqtt.client import Client
 from PIL import Image, ImageDraw
 
 from cwtloc.datasets import simulated
 from cwtloc.datasets.simulated import Site
+from cwtloc.server import demo_receivers
 from cwtloc.server.storage.addresses import Addresses
 
 FAMILY = "simulated"
 PIXELS_PER_M, MARGIN_M = 40, 0.5
 STEP_M = 0.4
+PLACED_S = 30
 
 
 @contextmanager
@@ -90,20 +94,46 @@ def walk(site: Site) -> Iterator[np.ndarray]:
         yield from np.linspace(start, end, round(float(np.linalg.norm(end - start)) / STEP_M), endpoint=False)
 
 
+def follow_phone(address: str, site: Site, seconds: int) -> None:
+    upload_survey(address, site)
+    upload_plan(address, site)
+    print("A simulated phone appears on the plan.", flush=True)
+    rng = np.random.default_rng(1)
+    for position in itertools.islice(walk(site), seconds):
+        call(
+            f"{address}/api/locate",
+            {"device": "simulated phone", "wifi": heard(site, site.scan(position[None], rng)[0])},
+        )
+        time.sleep(1)
+
+
+def follow_watch(address: str, site: Site, seconds: int, client: Client) -> None:
+    upload_plan(address, site)
+    print(
+        f"A simulated watch gets its nearest board's room. After {PLACED_S} s the boards are placed, and it gets a dot."
+    )
+    print("Simulated keys lie in r5: pick them on the Set up tab.", flush=True)
+    rng = np.random.default_rng(1)
+    for second, position in enumerate(itertools.islice(walk(site), seconds)):
+        demo_receivers.report(client, second, position, rng)
+        for board, (x, y) in demo_receivers.BOARDS.items() if second == PLACED_S else ():
+            with suppress(HTTPError):  # the visitor is recording, or has changed the plan
+                call(f"{address}/app/change-receiver", {"receiver": board, "x": x, "y": y})
+        time.sleep(1)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=int, default=15, help="how long to walk (default: %(default)s)")
-    minutes = parser.parse_args().minutes
-    site, rng = Site(), np.random.default_rng(1)
-    with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory() as folder, running_server(folder) as (address, _):
-        upload_survey(address, site)
-        upload_plan(address, site)
-        print(f"Open {address}\nA simulated phone appears on the plan.")
-        print(f"It walks for {minutes} minutes. Ctrl-C stops it sooner.", flush=True)
-        for position in itertools.islice(walk(site), 60 * minutes):
-            scan = heard(site, site.scan(position[None], rng)[0])
-            call(f"{address}/api/locate", {"device": "simulated phone", "wifi": scan})
-            time.sleep(1)
+    parser.add_argument("--minutes", type=float, default=15, help="how long to walk (default: %(default)s)")
+    parser.add_argument("--receivers", action="store_true", help="follow a watch with boards; needs mosquitto")
+    options, site = parser.parse_args(), Site()
+    with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        url, client = stack.enter_context(demo_receivers.running_broker(folder)) if options.receivers else ("", None)
+        extra = ("--mqtt", url, "--receivers", "--family", FAMILY) if client else ()
+        address, _ = stack.enter_context(running_server(folder, *extra))
+        print(f"Open {address}\nIt runs for {options.minutes:g} minutes. Ctrl-C stops it sooner.")
+        seconds = round(60 * options.minutes)
+        follow_watch(address, site, seconds, client) if client else follow_phone(address, site, seconds)
 
 
 if __name__ == "__main__":

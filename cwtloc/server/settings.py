@@ -11,6 +11,7 @@ MAX_READINGS = 1000  # in a scan
 MAX_NAME_LENGTH = 100
 MAX_FAMILIES = 20
 MAX_DEVICES = 1000  # in a family
+MAX_RECEIVERS = 200  # in a family
 MAX_SOCKETS = 500
 TOO_MANY_FAMILIES = f"That would pass the limit of {MAX_FAMILIES} families: check its name, or remove one on the page."
 
@@ -31,6 +32,8 @@ class Settings:
     open_data: bool = False
     bluetooth: bool = False
     mqtt_url: str | None = None
+    discovery_prefix: str = "homeassistant"
+    receivers_family: str | None = None  # whose receivers report on MQTT
 
     @property
     def history_s(self) -> float:

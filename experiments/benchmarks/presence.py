@@ -31,7 +31,7 @@ def _rooms(locator: cwtloc.Locator, scans: list[dict[str, float]]) -> pd.DataFra
 def _results(name: str, locator: cwtloc.Locator, stays: list[tuple[str, list[dict[str, float]]]]) -> Iterator[Result]:
     """Each stay is a room and the scans of a device that stands in it. A move leads from one stay to the next."""
     hours = sum(len(scans) for _, scans in stays) * INTERVAL_S / 3600
-    flips = sum((rooms[1:] != rooms.shift()[1:]).sum() for rooms in (_rooms(locator, scans) for _, scans in stays))
+    flips = pd.concat((rooms != rooms.shift())[1:] for rooms in (_rooms(locator, scans) for _, scans in stays)).sum()
     detail = f"{flips['tracked'] / hours:.1f} without the hold; {hours:.1f} hours"
     yield Result(f"flips of a parked device, {name}", flips["held"] / hours, "an hour", detail=detail)
     moves = [(before[-20:], room, after[:20]) for (left, before), (room, after) in pairwise(stays) if left != room]

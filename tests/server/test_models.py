@@ -100,6 +100,28 @@ def test_a_scanner_that_is_carried_into_another_room_has_its_whole_recording_hel
     assert "kitchen" not in server.http.get("/app/survey.csv", params={"family": server.family}).text
 
 
+def test_a_first_recording_with_two_rooms_in_it_holds_up_no_third(server):
+    flat, scanner = Flat(), server.at("scanner")
+    scanner.teach(flat, "den", "kitchen", label="den")
+    scanner.teach(flat, "hall", "study")
+    scanner.teach(flat, "study", label="den")
+    assert held(server.trained()) == [("den", "study", 20)]
+
+
+def test_a_rename_moves_nobody(server):
+    flat = Flat()
+    server.teach(flat, "den", "kitchen")
+    server.trained()
+    with server.socket(f"family={server.family}&device=all") as frames:
+        server.post("/app/rename-room", room="kitchen", name="galley")
+        server.post("/app/rename-floor", new_floor="1")
+        server.trained()
+        server.send(flat.scan(ROOMS["kitchen"]))
+        frame = json.loads(frames.recv(10))
+    assert (frame["location"], frame.get("event")) == ("galley", None)
+    assert server.get("/api/location", family=server.family, device="phone")["last_room"]["room"] == "galley"
+
+
 def test_going_back_to_a_model_is_going_back_to_its_survey(server):
     flat = Flat()
     server.teach(flat, "den", "study")
@@ -110,7 +132,8 @@ def test_going_back_to_a_model_is_going_back_to_its_survey(server):
     server.trained()
     later = server.scans()
     assert (
-        "without 50 later scans and 1 later edit" in server.post("/app/use-model?ask=true", model=good["id"])["message"]
+        "deletes 50 scans, and changes the labels of 20 scans"
+        in server.post("/app/use-model?ask=true", model=good["id"])["message"]
     )
     edit = server.post("/app/use-model", model=good["id"])["edit"]
     assert server.get(f"/api/v1/calibrate/{server.family}")["success"]

@@ -61,7 +61,7 @@ def test_each_event_leaves_the_room_that_the_last_one_entered(steps):
         time_s += seconds
         if event := presence.see(AWAY_ANSWER if name == "-" else answer(name), time_s):
             assert event["left"] == room != event["entered"]
-            room = event["entered"]
+        room = presence.now.location
         assert Presence.of(json.loads(json.dumps(presence.stored()))).now == presence.now
 
 

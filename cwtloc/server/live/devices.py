@@ -4,6 +4,7 @@ import json
 import statistics
 import time
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -18,6 +19,7 @@ from cwtloc.server.live.checking import PendingCheck
 from cwtloc.server.live.delay import Delay
 from cwtloc.server.live.presence import Presence
 from cwtloc.server.storage.history import DeviceRow
+from cwtloc.server.storage.rows import main_readings
 from cwtloc.server.surveying.recording import Recording
 from cwtloc.survey.scan import Scan, is_new
 
@@ -66,7 +68,7 @@ class Device:
     delay: Delay = field(default_factory=Delay)
     tracker: Tracker | None = None
     _recent: deque[tuple[float, dict]] = field(default_factory=lambda: deque(maxlen=RETRIED))
-    _heard: dict[str, float] = field(default_factory=dict)
+    _heard: Mapping[str, float] = field(default_factory=dict)
     _seen_monotonic: float = field(default_factory=time.monotonic)
 
     @classmethod
@@ -106,7 +108,7 @@ class Device:
         """Make a scan the latest. Returns when its readings were heard, or None if it is a repeat."""
         self.scan, self.last_seen = scan, taken_s
         self._seen_monotonic = time.monotonic() - max(0, time.time() - taken_s)
-        if not is_new(heard := scan.sensors["wifi"] or scan.sensors["bluetooth"], self._heard):
+        if not is_new(heard := main_readings(scan.sensors), self._heard):
             return None
         self._heard, self.last_fresh = heard, taken_s
         return taken_s - (statistics.median(scan.ages_s.values()) if scan.ages_s else 0)

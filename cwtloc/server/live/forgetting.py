@@ -2,14 +2,23 @@
 
 from cwtloc.server.live.families import Family
 from cwtloc.server.live.state import Live
-from cwtloc.server.storage import history, scans
+from cwtloc.server.storage import history, receivers, scans
 
 
 def _drop(live: Live, family: Family, name: str) -> list[str]:
     """Returns the MQTT topics that are being withdrawn."""
     family.devices.pop(name, None)
+    family.receivers.forget(name)
     family.changes += 1
     return live.home_assistant.remove(family.name, name) if live.home_assistant else []
+
+
+async def unfollow(live: Live, family: Family, name: str) -> None:
+    """A device that the owner picked."""
+    following = family.receivers.following
+    following.picked = {digest: each for digest, each in following.picked.items() if each != name}
+    family.receivers.forget(name)
+    await live.storage.history.write(receivers.unfollow, family.name, name)
 
 
 async def erase(live: Live, family: Family, name: str) -> bool:
@@ -20,6 +29,7 @@ async def erase(live: Live, family: Family, name: str) -> bool:
     number, device = family.ids.pop(name), family.devices.get(name)
     topics = _drop(live, family, name)
     try:
+        await unfollow(live, family, name)
         await live.storage.history.write(history.delete_device, number)
         await live.storage.history.scrub()
     except Exception:

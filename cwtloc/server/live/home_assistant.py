@@ -1,69 +1,74 @@
-"""What is published of each device on MQTT, and the messages by which Home Assistant discovers it."""
+"""What is published on MQTT of each device and each room."""
 
 import asyncio
-import hashlib
 import json
 import math
+import time
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import quote
 
-import cwtloc
 from cwtloc.server.live.answers import AWAY, Answer, frame
 from cwtloc.server.live.devices import Device
+from cwtloc.server.live.discovery import Discovery, topic
 from cwtloc.server.live.mqtt import Broker
 
 LEAST_MOVE_M = 1.0  # about what a parked phone's position wanders
 PATIENCE_S = 3  # for the broker to take a withdrawal
-
-
-def _topic(kind: str, family: str, device: str) -> str:
-    """Each name is one level, never a wildcard, and without the characters for which a broker drops its client."""
-    first, last = (
-        "".join(quote(sign, safe="") if sign in "%/+#$" or not sign.isprintable() else sign for sign in name)
-        for name in (family, device)
-    )
-    return f"{first}/{kind}/{last}"
-
-
-def _date(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+SETTLING_S = 120  # after a start, until every model is fitted and every room known
 
 
 class HomeAssistant:
     """It records a row whenever an attribute changes, so those follow only a new room or a clear move."""
 
-    def __init__(self, url: str, server: str) -> None:
-        self._server, self._status_topic = server, f"cwtloc/{server}/status"
+    def __init__(self, url: str, prefix: str, server: str) -> None:
+        self._discovery, self._started = Discovery(prefix, server), time.monotonic()
         self._shown: dict[tuple[str, str], tuple[object, tuple[float, float] | None]] = {}
-        self.broker = Broker(url, self._status_topic)
-        self.broker.listeners["homeassistant/status"] = self._on_status
-        self.broker.listeners[f"homeassistant/sensor/cwtloc_{server}/+/config"] = self._on_config
+        self._occupants: dict[str, dict[str, list[str]]] = {}
+        self._old_rooms: dict[str, str] = {}  # the state topics of those that an earlier run left, by their discovery's
+        self.broker = Broker(url, self._discovery.status_topic)
+        self.broker.listeners |= {self._discovery.birth_topic: self._on_birth, self._discovery.pattern: self._on_config}
 
     def show(self, device: Device, answer: Answer, metres: tuple[float, float] | None, event: dict | None) -> None:
         names, presence = (device.scan.family, device.name), device.presence
         if names not in self._shown:
-            self.broker.retain(self._config_topic(*names), self._config(*names))
-        self.broker.retain(_topic("location", *names), json.dumps(frame(device.scan, answer)))
+            self._retain(self._discovery.of_device(*names))
+        self.broker.retain(topic("location", *names), json.dumps(frame(device.scan, answer)))
         if event:
-            self.broker.announce(_topic("event", *names), json.dumps(event))
-        is_there = presence.now == (answer.location, answer.floor, answer.building)
-        room, last_metres = self._shown.get(names, (None, None))
-        has_moved = metres and last_metres and math.dist(metres, last_metres) > max(LEAST_MOVE_M, answer.radius_m or 0)
-        if room != (state := (presence.now, presence.since)) or (
-            is_there and (has_moved or (metres and not last_metres))
-        ):
+            self.broker.announce(topic("event", *names), json.dumps(event))
+        is_there, state = (
+            presence.now == (answer.location, answer.floor, answer.building),
+            (presence.now, presence.since),
+        )
+        shown, before = self._shown.get(names, (None, None))
+        has_moved = metres and (not before or math.dist(metres, before) > max(LEAST_MOVE_M, answer.radius_m or 0))
+        if state != shown or (is_there and has_moved):
             self._shown[names] = state, metres if is_there else None
-            self.broker.retain(_topic("room", *names), json.dumps(_state(device, answer if is_there else Answer("ok"))))
+            self.broker.retain(topic("room", *names), json.dumps(_state(device, answer if is_there else Answer("ok"))))
+
+    def show_occupants(self, family: str, occupants: dict[str, list[str]]) -> None:
+        """The devices' names, for every room of a family."""
+        before, self._occupants[family] = self._occupants.get(family, {}), occupants
+        for room in before.keys() - occupants.keys():
+            self._retain(dict.fromkeys([topic("occupants", family, room), *self._discovery.of_room(family, room)]))
+        for room in (room for room in occupants if occupants[room] != before.get(room)):
+            self._retain(self._discovery.of_room(family, room))
+            self.broker.retain(topic("occupants", family, room), json.dumps({"devices": occupants[room]}))
+        while self._old_rooms and time.monotonic() > self._started + SETTLING_S:
+            if (topics := self._old_rooms.popitem())[0] not in self.broker.retained:
+                self._retain(dict.fromkeys(topics))
 
     def remove(self, family: str, device: str) -> list[str]:
-        """Returns the topics that are withdrawn."""
+        """Returns the topics that held its name."""
         self._shown.pop((family, device), None)
-        topics = [*(_topic(kind, family, device) for kind in ("location", "room")), self._config_topic(family, device)]
-        for topic in topics:
-            self.broker.retain(topic, None)
-        return topics
+        topics = [
+            *(topic(kind, family, device) for kind in ("location", "room")),
+            *self._discovery.of_device(family, device),
+        ]
+        self._retain(dict.fromkeys(topics))
+        rooms = self._occupants.get(family, {})
+        self.show_occupants(family, {room: [name for name in names if name != device] for room, names in rooms.items()})
+        return topics + [topic("occupants", family, room) for room in rooms if device in rooms[room]]
 
     async def has_withdrawn(self, topics: list[str]) -> bool:
         with suppress(TimeoutError):
@@ -72,42 +77,26 @@ class HomeAssistant:
                     await asyncio.sleep(0.02)
         return not any(map(self.broker.is_behind, topics))
 
-    def _on_status(self, topic: str, payload: bytes) -> None:
+    def _retain(self, messages: dict[str, Any]) -> None:
+        for name, text in messages.items():
+            self.broker.retain(name, text)
+
+    def _on_birth(self, levels: list[str], payload: bytes, is_retained: bool) -> None:
         if payload == b"online":
             self.broker.send_all()
 
-    def _on_config(self, topic: str, payload: bytes) -> None:
-        """Withdraw a device that was erased while the broker was out of reach."""
-        with suppress(ValueError, TypeError, KeyError):
-            device = json.loads(payload)["device"]
-            names = str(device["model"]), str(device["name"])
-            if names not in self._shown and self._config_topic(*names) == topic:
-                self.remove(*names)
-
-    def _config_topic(self, family: str, device: str) -> str:
-        return f"homeassistant/sensor/cwtloc_{self._server}/{_object_id(family, device)}/config"
-
-    def _config(self, family: str, device: str) -> str:
-        unique_id, topic = f"cwtloc_{self._server}_{_object_id(family, device)}", _topic("room", family, device)
-        return json.dumps(
-            {
-                "name": "Room",
-                "unique_id": unique_id,
-                "icon": "mdi:map-marker",
-                "state_topic": topic,
-                "value_template": "{{ value_json.location }}",
-                "json_attributes_topic": topic,
-                "json_attributes_template": "{{ value_json.place | tojson }}",
-                "availability_topic": self._status_topic,
-                "device": {"identifiers": [unique_id], "name": device, "manufacturer": "cwtloc", "model": family},
-                "origin": {"name": "cwtloc", "sw_version": cwtloc.__version__},
-            }
-        )
+    def _on_config(self, levels: list[str], payload: bytes, is_retained: bool) -> None:
+        """Withdraw what was erased or renamed while the broker was out of reach."""
+        config, own = json.loads(payload), "/".join(levels)
+        family, device = str(config["device"]["model"]), str(config["device"]["name"])
+        if own in self._discovery.of_room(family, room := str(config["name"])):
+            self._old_rooms[own] = topic("occupants", family, room)
+        elif own in self._discovery.of_device(family, device) and own not in self.broker.retained:
+            self.remove(family, device)
 
 
-def _object_id(family: str, device: str) -> str:
-    """A discovery topic takes only plain letters and digits."""
-    return hashlib.sha256(repr((family, device)).encode()).hexdigest()[:16]
+def _date(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
 def _state(device: Device, answer: Answer) -> dict[str, Any]:

@@ -5,17 +5,20 @@ import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from paho.mqtt.client import Client, MQTTMessage, topic_matches_sub
+from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
 from cwtloc.errors import UserError
+from cwtloc.server.settings import Refusal
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 MOST_IN_FLIGHT = 20  # paho's own default
 KEEPALIVE_S = 30
+Listener = Callable[[list[str], bytes, bool], None]  # takes a topic's levels, the payload, and whether it was retained
 log = logging.getLogger(__name__)
 
 
@@ -24,7 +27,7 @@ class Broker:
 
     Attributes:
         retained: What the broker should hold, by topic.
-        listeners: By a topic's pattern, what takes its topic and payload. Add them before `start`.
+        listeners: By a topic's pattern, what takes its messages. Add them before `start`.
     """
 
     def __init__(self, url: str, status_topic: str) -> None:
@@ -37,7 +40,7 @@ class Broker:
             raise UserError(
                 "Cannot use the --mqtt address: write mqtt://[USER@]HOST[:PORT], or mqtts:// for TLS."
             ) from None
-        self.retained, self.listeners = {status_topic: "online"}, dict[str, Callable[[str, bytes], None]]()
+        self.retained, self.listeners = {status_topic: "online"}, dict[str, Listener]()
         self._status_topic, self._told = status_topic, False
         self._due: dict[str, None] = {}  # topics, in their order
         self._in_flight: dict[int, str] = {}
@@ -53,13 +56,14 @@ class Broker:
     def start(self) -> None:
         on_loop, client = asyncio.get_running_loop().call_soon_threadsafe, self._client
 
-        def pass_on(name: str, handle: Callable[..., None]) -> None:
-            setattr(client, name, lambda _, __, *arguments: on_loop(handle, *arguments))
+        def passing_on(handle: Callable[..., None]) -> Any:
+            return lambda _, __, *arguments: on_loop(handle, *arguments)
 
-        pass_on("on_connect", self._connected)
-        pass_on("on_connect_fail", lambda: self._tell(f"Cannot reach the MQTT broker at {self._host}"))
-        pass_on("on_publish", self._published)
-        pass_on("on_message", self._received)
+        client.on_connect = passing_on(self._connected)
+        client.on_connect_fail = passing_on(lambda: self._tell(f"Cannot reach the MQTT broker at {self._host}"))
+        client.on_publish = passing_on(self._published)
+        for pattern, listener in self.listeners.items():
+            client.message_callback_add(pattern, passing_on(partial(self._received, listener)))
         client.connect_async(self._host, self._port, KEEPALIVE_S)
         client.loop_start()
 
@@ -89,6 +93,10 @@ class Broker:
         self._due |= dict.fromkeys(self.retained)
         self._send()
 
+    @property
+    def is_connected(self) -> bool:
+        return self._client.is_connected()
+
     def is_behind(self, topic: str) -> bool:
         return topic in self._due or topic in self._in_flight.values()
 
@@ -112,10 +120,10 @@ class Broker:
         self._client.subscribe([(pattern, 0) for pattern in self.listeners])
         self.send_all()
 
-    def _received(self, message: MQTTMessage) -> None:
-        for pattern, listener in self.listeners.items():
-            if topic_matches_sub(pattern, message.topic):
-                listener(message.topic, bytes(message.payload))
+    def _received(self, listener: Listener, message: MQTTMessage) -> None:
+        # Anything may be published on a broker. It is never logged, since it may hold a key.
+        with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError, Refusal):
+            listener(message.topic.split("/"), bytes(message.payload), message.retain)
 
     def _tell(self, problem: str) -> None:
         if not self._told:

@@ -41,10 +41,14 @@ class Presence:
         if seen != self._rival:
             self._rival, self._rival_since, self._rival_scans = seen, time_s, 0
         self._rival_scans += is_fresh or not self._rival_scans
-        event = self.settle(time_s, at_once or not self.now or AWAY in (seen.location, self.now.location))
+        event = self.settle(time_s, not self.now or AWAY in (seen.location, self.now.location) or at_once)
         if seen == self.now:
             self.remember(answer, time_s)
         return event
+
+    def rename(self, answer: Answer) -> None:
+        """The room that it is in has that answer's name now."""
+        self.now = self._rival = Whereabouts(answer.location, answer.floor, answer.building)
 
     def remember(self, answer: Answer, time_s: float) -> None:
         """Take an answer as the last known room, without saying that the device is there now."""
@@ -61,6 +65,8 @@ class Presence:
         left, self.now, self.since = self.now, rival, self._rival_since
         if rival.location not in (UNKNOWN, AWAY):
             self.last_room, self.last_room_at = rival, self.since
+        if not left and rival.location == AWAY:  # it was never here
+            return None
         event = {"left": left and left.location, "entered": rival.location, "when": round(1000 * self.since)}
         return event | {"floor": rival.floor, "building": rival.building}
 

@@ -19,11 +19,11 @@ from cwtloc.server.live.families import Family
 from cwtloc.server.live.home_assistant import HomeAssistant
 from cwtloc.server.live.subscribers import Subscribers
 from cwtloc.server.settings import MAX_DEVICES, MAX_FAMILIES, TOO_MANY_FAMILIES, Refusal, Settings
-from cwtloc.server.storage import checks, families, history, plans, scans
+from cwtloc.server.storage import checks, families, history, plans, receivers, scans
 from cwtloc.server.storage.database import RowWrite
 from cwtloc.server.storage.folder import Storage
 from cwtloc.server.storage.grouping import GroupWorker
-from cwtloc.server.storage.rows import compact, new_device_id
+from cwtloc.server.storage.rows import RECEIVERS, compact, new_device_id
 from cwtloc.server.surveying.recorder import Recorder
 from cwtloc.server.surveying.terms import Terms
 from cwtloc.survey.scan import Scan
@@ -67,7 +67,9 @@ class Live:
         self.settings, self.storage, self.subscribers = settings, storage, Subscribers()
         self.survey_changed, self.recorder = asyncio.Event(), Recorder(storage.survey, self.note_change)
         server = storage.survey.read_now(families.server_id)
-        self.home_assistant = HomeAssistant(settings.mqtt_url, server) if settings.mqtt_url else None
+        self.home_assistant = (
+            HomeAssistant(url, settings.discovery_prefix, server) if (url := settings.mqtt_url) else None
+        )
         self._locating = GroupWorker(_locate_group, MOST_SCANS_TOGETHER)
         self.families = {
             row.name: Family(row.name, Terms.read(row.terms)) for row in storage.survey.read_now(families.every)
@@ -80,6 +82,8 @@ class Live:
         for family in self.families.values():
             self.recorder.restore(family)
             family.plans = storage.survey.read_now(plans.of_family, family.name)
+            family.receivers.place(storage.survey.read_now(receivers.of_family, family.name))
+            family.receivers.following.picked = storage.history.read_now(receivers.followed, family.name)
 
     def family(self, name: str, create: bool = False) -> Family:
         if (name := intake.clean_name(name, "family")) not in self.families:
@@ -90,7 +94,7 @@ class Live:
             self.families[name] = Family(name)
         return self.families[name]
 
-    def _new_family(self, name: str) -> str | None:
+    def new_family(self, name: str) -> str | None:
         """Start one for a scan, unless its name looks like a slip. Returns a note for the sender."""
         if any(intake.is_misspelling(name, known) for known in self.families):
             advice = "check its spelling, or add it on the page's Set up tab"
@@ -104,6 +108,7 @@ class Live:
 
     async def note_edit(self, family: Family) -> None:
         family.plans = await self.storage.survey.write(plans.of_family, family.name)  # in turn with other edits
+        family.receivers.place(await self.storage.survey.write(receivers.of_family, family.name))
         for device in family.devices.values():
             device.answer = device.answer and family.mapped(replace(device.answer, latitude=None, longitude=None))
         self.note_change(family)
@@ -119,7 +124,7 @@ class Live:
         """Place a scan, and store its answer. A labelled scan is stored too, or else refused."""
         now, is_stamped = time.time(), bool(scan.stamp)
         scan = intake.cleaned(scan if is_stamped else replace(scan, stamp=round(1000 * now)))
-        note = None if scan.family in self.families else self._new_family(scan.family)
+        note = None if scan.family in self.families else self.new_family(scan.family)
         family, stamp_ms = self.families[scan.family], intake.time_ms(scan, now)
         # Located first, so that nothing can change between admitting the device and queueing its write.
         query = family.query(scan) if how.locate else None
@@ -128,6 +133,8 @@ class Live:
         alone = steady = heard_at = None
         if query and fix:
             alone, steady = partial(_alone, family, query, fix), family.mapped(device.follow(query, fix, now))
+        elif how.locate and (steady := family.nearest_room(scan)):
+            alone = partial(replace, steady)
         is_retry = is_stamped and device.has_taken(scan)
         is_stuck = scan.stamp == device.scan.stamp and scan != device.scan
         # A scan that is late, or only saved, leaves the device where it was last placed.
@@ -204,10 +211,16 @@ class Live:
             family.devices[scan.device] = Device(family.ids[scan.device], now, now, scan)
         return family.devices[scan.device]
 
-    def _announce(self, device: Device, is_fresh: bool = True, push: bool = True) -> None:
+    def _announce(self, device: Device, is_fresh: bool = False, push: bool = False, at_once: bool = False) -> None:
         """Tell of a device's answer. A change of room is told even where its scan is not."""
-        answer = self.current_answer(device)
-        event = device.presence.see(answer, time.time() if answer is AWAY_ANSWER else device.last_seen, is_fresh)
+        answer, presence = self.current_answer(device), device.presence
+        if answer.room and presence.now and presence.now == presence.last_room:
+            is_same = presence.now.location == answer.room and any(presence.now[1:]) != bool(
+                answer.floor or answer.building
+            )
+            if is_same or presence.now not in self.families[device.scan.family].rooms():  # an edit moves nobody
+                presence.rename(answer)
+        event = presence.see(answer, time.time() if answer is AWAY_ANSWER else device.last_seen, is_fresh, at_once)
         if push or event:
             self._tell(device, event)
 
@@ -230,6 +243,8 @@ class Live:
                 if event:
                     self._tell(device, event)
                     self.store_device(device)
+            if self.home_assistant:
+                self.home_assistant.show_occupants(family.name, family.occupants())
             await self.recorder.end_lapsed(family)
 
     async def answer_again(self, family: Family) -> None:
@@ -241,12 +256,14 @@ class Live:
             if device.scan is scan and family.devices.get(device.name) is device:
                 device.answer = family.mapped(device.follow(query, fix, device.last_seen)) if query and fix else None
                 device.trail.clear()
-                if event := device.presence.see(self.current_answer(device), device.last_seen, at_once=True):
-                    self.subscribers.push(scan, self.current_answer(device), event)
-                self.publish(device, event)
+                self._announce(device, at_once=device.presence.now != device.presence.last_room)  # from unknown
+                self.publish(device)
                 self.store_device(device)
 
-        await asyncio.gather(*(answer(device) for device in family.devices.values() if not self.is_away(device)))
+        scanning = (
+            each for each in family.devices.values() if not self.is_away(each) and RECEIVERS not in each.scan.sensors
+        )
+        await asyncio.gather(*map(answer, scanning))
 
 
 def _alone(family: Family, query: Query, fix: Fix) -> Answer:
@@ -262,6 +279,7 @@ def _arrival(
         x_cm, y_cm, radius_cm = (None if each is None else round(100 * each) for each in metres)
         names = json.dumps([answer.location, answer.floor, answer.building])
         row = history.AnswerRow(device.id, time_ms, names, x_cm, y_cm, radius_cm, round(100 * answer.confidence))
-    if is_fresh and not intake.is_labelled(scan) and (area := family.area_to_sample(answer or Answer(), time_ms)):
+    is_everyday = is_fresh and not intake.is_labelled(scan) and RECEIVERS not in scan.sensors
+    if is_everyday and (area := family.area_to_sample(answer or Answer(), time_ms)):
         sample = history.Sample(family.name, device.id, area, time_ms, now, compact(scan.sensors))
     return history.Arrival(device.row(), row, sample)

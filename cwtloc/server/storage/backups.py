@@ -14,6 +14,7 @@ from cwtloc.server.storage.database import DamageError, check
 from cwtloc.server.storage.folder import Storage, locked, size
 from cwtloc.server.storage.rows import HISTORY, MODELS, SURVEY, column, connect
 
+SET_ASIDE = "replaced-"  # starts the name of a folder with the data that a restore replaced
 # The survey leaves first and comes back last, so that a restore which is cut short leaves no folder that serves.
 _DATA = (*(f"{name}{suffix}" for name in (SURVEY, HISTORY) for suffix in ("", "-wal", "-shm")), MODELS)
 
@@ -27,7 +28,7 @@ def restore(backup: Path, folder: Path) -> Path | None:
         raise UserError(f"{backup} is not a backup: name a folder that `cwtloc backup` made.")
     if backup.resolve() == folder.resolve():
         raise UserError(f"{backup} is the server's own folder: name the backup, and give the server's with --dir.")
-    with locked(folder), tempfile.TemporaryDirectory(prefix=".restoring.", dir=folder) as scratch:
+    with locked(folder, "stop it first"), tempfile.TemporaryDirectory(prefix=".restoring.", dir=folder) as scratch:
         back_up(backup, copy := Path(scratch, "copy"))
         with closing(Storage(copy)) as storage:
             missing = storage.survey.read_now(models.files) - {path.name for path in storage.models.iterdir()}
@@ -35,7 +36,7 @@ def restore(backup: Path, folder: Path) -> Path | None:
             raise UserError(f"{backup} lacks its model {min(missing)}: use another backup. Nothing was changed.")
         old, aside = [folder / name for name in _DATA if (folder / name).exists()], None
         if old:
-            aside = Path(tempfile.mkdtemp(prefix=time.strftime("replaced-%Y-%m-%d-"), dir=folder))
+            aside = Path(tempfile.mkdtemp(prefix=time.strftime(f"{SET_ASIDE}%Y-%m-%d-"), dir=folder))
             for path in old:
                 path.rename(aside / path.name)
         for name in (*FILES.values(), *reversed(_DATA)):

@@ -53,10 +53,10 @@ def size(path: Path) -> int:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, advice: str) -> Iterator[None]:
     folder.mkdir(0o700, parents=True, exist_ok=True)
     try:
         with filelock.FileLock(folder / LOCK, blocking=False):
             yield
     except filelock.Timeout as error:
-        raise UserError(f"Another server is using {folder}: stop it, or give another --dir.") from error
+        raise UserError(f"Another server is using {folder}: {advice}.") from error

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from cwtloc.server.storage import families, plans, scans
+from cwtloc.server.storage import families, plans, receivers, scans
 from cwtloc.server.storage.plans import Floor, Plan
+from cwtloc.server.storage.receivers import Placement
 from cwtloc.server.storage.rows import TAKEN_MS
 
 Change = tuple[str, Any, Any, Any]  # a field, a key, and the values before and after
@@ -46,6 +47,7 @@ class Labels:
 
     scans: dict[int, Label]
     plans: dict[Floor, Plan]
+    receivers: dict[str, Placement]
     others: dict[str, dict[Any, Any]]
 
     def exists(self, field: str, key: Any) -> bool:
@@ -55,7 +57,8 @@ class Labels:
     def value(self, field: str, key: Any) -> Any:
         if field in SCAN_FIELDS:
             return getattr(self.scans[key], field)
-        return self.plans.get(key) if field == "plan" else self.others[field].get(key)
+        values: dict[str, dict[Any, Any]] = {"plan": self.plans, "receiver": self.receivers, **self.others}
+        return values[field].get(key)
 
     def in_use(self) -> list[Label]:
         return [scan for scan in self.scans.values() if not scan.deleted]
@@ -75,7 +78,7 @@ def read(connection: sqlite3.Connection, family: str) -> Labels:
     }
     others["excluded"] = dict.fromkeys(scans.excluded(connection, family), True)
     others["upkeep"] = {None: families.get(connection, family).upkeep}
-    return Labels(found, plans.of_family(connection, family), others)
+    return Labels(found, plans.of_family(connection, family), receivers.of_family(connection, family), others)
 
 
 def write(connection: sqlite3.Connection, family: str, changes: Iterable[Change]) -> None:
@@ -88,6 +91,8 @@ def write(connection: sqlite3.Connection, family: str, changes: Iterable[Change]
             if value:
                 row = family, *key, *value[:-1], value[-1] and json.dumps(value[-1])
                 connection.execute(f"INSERT INTO plans VALUES ({', '.join('?' * len(row))})", row)
+        elif field == "receiver":
+            receivers.save(connection, family, key, value)
         elif field == "excluded":
             adding = "INSERT INTO excluded VALUES (?, ?)"
             removing = "DELETE FROM excluded WHERE family = ? AND access_point = ?"

@@ -67,7 +67,7 @@ def remove_unused(connection: sqlite3.Connection) -> None:
 
 
 def remove_family(connection: sqlite3.Connection, family: str) -> None:
-    for table in ("scans", "recordings", "plans", "excluded", "edits", "models"):
+    for table in ("scans", "recordings", "plans", "receivers", "excluded", "edits", "models"):
         connection.execute(f"DELETE FROM {table} WHERE family = ?", (family,))
     connection.execute("DELETE FROM families WHERE name = ?", (family,))
     remove_unused(connection)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 SURVEY, HISTORY, MODELS = "cwtloc.sqlite", "history.sqlite", "models"
+RECEIVERS = "receivers"  # the kind of sensor in a scan that is made of what fixed receivers heard
 KEPT, HELD = "kept", "held"  # a recording's verdict
 IS_HELD = f"(verdict IS '{HELD}' OR verdict IS NULL AND sounds_like IS NOT NULL)"
 TAKEN_MS = "coalesce(nullif(time_ms, 0), CAST(1000 * arrived AS INTEGER))"  # of a scan whose clock may be unknown
@@ -56,9 +57,13 @@ def hashed(*parts: object) -> int:
     return int.from_bytes(hashlib.sha1(repr(parts).encode()).digest()[:7])
 
 
+def main_readings(sensors: Mapping[str, Mapping[str, float]]) -> Mapping[str, float]:
+    return sensors.get(RECEIVERS) or sensors["wifi"] or sensors["bluetooth"]
+
+
 def heard_hash(sensors: Mapping[str, Mapping[str, float]]) -> int:
     """Equal for a scan and its repeat, which a throttled phone sends without Bluetooth."""
-    return hashed(sorted((name, float(dbm)) for name, dbm in (sensors["wifi"] or sensors["bluetooth"]).items()))
+    return hashed(sorted((name, float(dbm)) for name, dbm in main_readings(sensors).items()))
 
 
 def new_device_id(taken: Collection[int]) -> int:

@@ -79,17 +79,18 @@ def has(connection: sqlite3.Connection, labelled: Labelled) -> bool:
 
 
 def add_sent(connection: sqlite3.Connection, labelled: Labelled, by_owner: bool) -> None:
-    """A scan that came with its label. It joins its device's recording of that room and time, if there is one.
+    """A scan that came with its label. It joins the recording of its device's scan just before or after it, if it can.
 
     A scanner's recording that the owner has kept takes no more, or they would be used without being judged.
     """
     (scan, device, time_ms, _), kind = labelled, "owner" if by_owner else "scanner"
     if has(connection, labelled):
         return
-    query = """SELECT recording FROM scans INDEXED BY scans_by_device JOIN recordings ON recording = recordings.id
-               WHERE scans.device = ?1 AND time_ms BETWEEN ?2 - ?3 AND ?2 + ?3 AND NOT deleted AND NOT tapped
-                 AND kind = ?4 AND (kind = 'owner' OR verdict IS NULL) AND room IS ?5 AND floor IS ?6 AND building IS ?7
-               ORDER BY time_ms DESC LIMIT 1"""
+    own = "SELECT id FROM scans WHERE device = ?1 AND NOT deleted AND time_ms BETWEEN"
+    before = f"({own} ?2 - ?3 AND ?2 ORDER BY time_ms DESC, id DESC LIMIT 1)"
+    query = f"""SELECT recording FROM scans JOIN recordings ON recording = recordings.id
+                WHERE scans.id IN ({before}, ({own} ?2 + 1 AND ?2 + ?3 ORDER BY time_ms LIMIT 1)) AND NOT tapped
+                  AND kind = ?4 AND (kind = 'owner' OR verdict IS NULL) AND (room, floor, building) IS (?5, ?6, ?7)"""
     found = column(
         connection, query, device, time_ms, GAP_MS, kind, *map(scan.place.get, ("room", "floor", "building"))
     )

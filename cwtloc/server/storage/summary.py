@@ -4,7 +4,7 @@ import json
 import sqlite3
 from typing import Any
 
-from cwtloc.server.storage.rows import IS_HELD, TAKEN_MS, column, rows
+from cwtloc.server.storage.rows import IS_HELD, RECEIVERS, TAKEN_MS, column, rows
 
 MOST_POINTS = 3000
 
@@ -15,6 +15,7 @@ def recordings(connection: sqlite3.Connection, family: str) -> list[dict[str, An
         SELECT totals.*, {IS_HELD} AS is_held, sounds_like FROM (
             SELECT recording AS id, device, room, coalesce(floor, '') AS floor, coalesce(building, '') AS building,
                    count(*) AS scans, count(DISTINCT heard) AS fresh, count(x) AS placed,
+                   max(instr(sensors, '"{RECEIVERS}":')) > 0 AS by_receivers,
                    min({TAKEN_MS}) AS from_ms, max({TAKEN_MS}) AS to_ms
             FROM scans WHERE family = ? AND NOT deleted GROUP BY recording) AS totals
         JOIN recordings USING (id) ORDER BY id DESC"""

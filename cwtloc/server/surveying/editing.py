@@ -1,6 +1,7 @@
 """The owner's edits to scans, rooms and floors. Each function only says what to change, so the page can ask first."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from cwtloc.server.settings import Refusal
 from cwtloc.server.storage.edits import Edit
@@ -76,7 +77,12 @@ def rename_room(labels: Labels, room: str, floor: Floor, name: str, new: Floor) 
         raise Refusal(f"No stored scan is in {quoted(room)}.", 404)
     if (name, new) == (room, floor):
         raise Refusal("That is its name already. Names are kept in lower case.")
-    merges, values = count(set(_in_room(labels, name, new)) - set(scans)), {"room": _setting(scans, name)}
+    merges = count(set(_in_room(labels, name, new)) - set(scans))
+    values: dict[str, dict] = {"room": _setting(scans, name)}
+    standing = {
+        key: each for key, each in labels.receivers.items() if each.room == room and each.floor in (floor, UNNAMED)
+    }
+    values["receiver"] = {key: each._replace(room=name) for key, each in standing.items()}
     words = f"{'Merge' if merges else 'Rename'} the room {quoted(room)} {'into' if merges else 'to'} {quoted(name)}"
     if new != floor:
         if any(scan.placed for scan in scans):
@@ -96,8 +102,24 @@ def rename_floor(labels: Labels, old: Floor, new: Floor) -> Edit:
     merges, plan = count(there) or new in labels.plans, labels.plans.get(old)
     words = f"{'Merge' if merges else 'Rename'} {floor_name(old)} {'into' if merges else 'to'} {floor_name(new)}."
     values: dict[str, dict] = {"floor": _setting(scans, new), "plan": {old: None, new: plan} if plan else {}}
+    values["receiver"] = {key: each._replace(floor=new) for key, each in labels.receivers.items() if each.floor == old}
     depends = {"floor": new} if not merges else {"floor": new, "placed": True} if plan else None
     return Edit(words, count(scans), values, depends)
+
+
+def change_receiver(labels: Labels, receiver: str, changes: dict[str, Any] | None) -> Edit:
+    """`changes` are fields of its placement. Without any, it is forgotten until it is heard again."""
+    if not (old := labels.receivers.get(receiver)):
+        raise Refusal("There is no such receiver.", 404)
+    new, which = None if changes is None else old._replace(**changes), f"the receiver {quoted(old.name)}"
+    words = (
+        f"Forget {which}."
+        if not new
+        else f"Put {which} in {quoted(new.room)}."
+        if new.room != old.room
+        else f"Place {which}."
+    )
+    return Edit(words, 0, {"receiver": {receiver: new}})
 
 
 def exclude(labels: Labels, name: str, excluded: bool, hearing: int) -> Edit:

@@ -13,6 +13,7 @@ NEIGHBOURS = 3
 WITHIN_SPREADS, NEARER = 1.2, 0.9
 WITHIN_SPREADS_IF_SURVEYED = 2.0  # its own room's scans show the mistake then, so the other need only be near
 IN_A_ROW = 0.75  # of ENOUGH_SCANS successive scans, as when a scanner is carried out and goes on labelling
+APART_SHARE = 0.2  # successive scans are more alike than a later visit's would be
 FEWEST_SCANS = 4  # of a room, to tell its spread
 MOST_SCANS, MOST_RIVALS = 300, 4  # compared of each recording and room; these only bound the time
 
@@ -63,15 +64,16 @@ def _thinned(vectors: csr_array) -> csr_array:
     return vectors[:: 1 + vectors.shape[0] // MOST_SCANS]
 
 
-def _distances(scans: csr_array, references: csr_array) -> np.ndarray:
-    """(scans,) the mean distance to the nearest references."""
-    return np.sqrt(np.sort(np.maximum(2 - 2 * (scans @ references.T).toarray(), 0))[:, :NEIGHBOURS]).mean(axis=1)
+def _distances(scans: csr_array, references: csr_array, skipped: np.ndarray | bool = False) -> np.ndarray:
+    """(scans,) the mean distance to the nearest references, without some (scans, references) pairs."""
+    squares = np.where(skipped, np.nan, np.maximum(2 - 2 * (scans @ references.T).toarray(), 0))
+    return np.nanmean(np.sqrt(np.sort(squares)[:, :NEIGHBOURS]), axis=1)
 
 
 def _spread(room: csr_array) -> float:
-    """How far one half of a room's scans usually lies from the other."""
-    first, second = room[: room.shape[0] // 2], room[room.shape[0] // 2 :]
-    return float(np.median([*_distances(first, second), *_distances(second, first)]))
+    """How far a room's scans usually lie from its others, but for those taken just before and after."""
+    order = np.arange(room.shape[0])
+    return float(np.median(_distances(room, room, np.abs(order[:, None] - order) <= APART_SHARE * len(order))))
 
 
 def _nearest_rooms(scans: csr_array, references: csr_array, rooms: np.ndarray) -> list[int]:

@@ -44,7 +44,8 @@ def set_picture(labels: Labels, floor: Floor, picture: int, aspect: float, width
         raise Refusal("A new plan needs its width in metres. A guess will do, since it can be measured later.")
     else:
         plan, words = Plan(picture, aspect, width_m), f"Add a plan of {floor_name(floor)}."
-    if plan.pins or any(scan.placed and scan.floor == floor for scan in labels.scans.values()):
+    marked = {scan.floor for scan in labels.scans.values() if scan.placed}
+    if plan.pins or floor in marked | {each.floor for each in labels.receivers.values() if each.position}:
         plan, words = plan._replace(lined_up=False), f"{words} It must then be lined up with the recorded points."
     return _changing(labels, floor, words, plan)
 
@@ -66,7 +67,12 @@ def rescale(labels: Labels, floor: Floor, width_m: float) -> Edit:
     edit = _changing(labels, floor, words, old._replace(width_m=width_m, pins=pins))
     tapped = [scan for scan in labels.scans.values() if scan.tapped and scan.floor == floor]
     positions = {scan.id: scaled(*scan.position) for scan in tapped if scan.position}
-    return replace(edit, scans=count(tapped), values=edit.values | {"position": positions})
+    receivers = {
+        key: each._replace(position=scaled(*each.position))
+        for key, each in labels.receivers.items()
+        if each.position and each.floor == floor
+    }
+    return replace(edit, scans=count(tapped), values=edit.values | {"position": positions, "receiver": receivers})
 
 
 def line_up(labels: Labels, floor: Floor, matches: list[tuple[float, float, float, float]]) -> Edit:

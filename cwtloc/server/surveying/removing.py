@@ -54,6 +54,10 @@ async def remove_family(live: Live, family: Family) -> None:
         raise Refusal(
             "Only a family without recordings, plans or an imported model can be removed: delete those first.", 409
         )
+    if family.name == live.settings.receivers_family:
+        raise Refusal("The receivers report to this family: start the server with another --family first.", 409)
+    for name in set(family.receivers.following.picked.values()):
+        await forgetting.unfollow(live, family, name)
     for name in list(family.ids):
         await forgetting.erase(live, family, name)
 
@@ -69,3 +73,5 @@ async def remove_family(live: Live, family: Family) -> None:
     await live.storage.survey.scrub()
     if not family.devices:
         live.families.pop(family.name, None)
+        if live.home_assistant:
+            live.home_assistant.show_occupants(family.name, {})

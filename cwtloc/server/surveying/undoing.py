@@ -1,6 +1,6 @@
 """Undoing one edit, and going back to an earlier model's survey. Each restores exactly, or refuses with the reason."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -26,6 +26,13 @@ def _touched(entry: Entry) -> set[tuple[str, Any]]:
     """Its values' fields and keys, and the rooms and floors that they name."""
     names = {("name", key) for field, key, _, _ in entry.changes if field == "plan"}
     names |= {("name", name) for field, _, *values in entry.changes if field in ("room", "floor") for name in values}
+    names |= {
+        ("name", each[2])
+        for field, _, *values in entry.changes
+        if field == "receiver"
+        for each in values
+        if each and each[3]
+    }
     return names | {change[:2] for change in entry.changes}
 
 
@@ -42,7 +49,8 @@ def undo(labels: Labels, number: int, entries: list[Entry]) -> Edit:
     if (depends := edit.depends) is not None:
         later_scans = (scan for scan in labels.scans.values() if scan.id > edit.last_scan)
         if any(all(getattr(scan, name) == frozen(depends[name]) for name in depends) for scan in later_scans):
-            raise Refusal("Scans that were recorded since rest on it, so make a new edit in place of an undo.", 409)
+            instead = "go back to the model from before it" if edit.kind == RETURN else "make a new edit"
+            raise Refusal(f"Scans that were recorded since rest on it, so {instead} in place of an undo.", 409)
     return Edit(f"Undone: {edit.words}", edit.scans, _values_before([edit]), kind=UNDO)
 
 
@@ -52,15 +60,15 @@ def go_back(labels: Labels, model: ModelRow, entries: list[Entry]) -> Edit:
     values["deleted"] |= {scan: True for scan in labels.scans if scan > (model.last_scan or 0)}
     changed = {
         (field, key)
-        for field in (*SCAN_FIELDS, "plan")
+        for field in (*SCAN_FIELDS, "plan", "receiver")
         for key, value in values[field].items()
         if labels.exists(field, key) and labels.value(field, key) != value
     }
-    later = sum(scan.id > (model.last_scan or 0) for scan in labels.in_use())
-    undone = sum(not entry.undone and entry.kind != UNDO for entry in entries)
-    words = f"Go back to an earlier model's survey, without {counted(later, 'later scan')}"
-    words += f" and {counted(undone, 'later edit')}." if undone else "."
+    deleted = Counter(not labels.scans[key].deleted for field, key in changed if field == "deleted")
+    relabelled = len({key for field, key in changed if field in SCAN_FIELDS and field != "deleted"})
+    counts = {"deletes": deleted[True], "brings back": deleted[False], "changes the labels of": relabelled}
+    parts = [f"{verb} {counted(count, 'scan')}" for verb, count in counts.items() if count]
+    parts += ["changes plans or receivers"] * any(field not in SCAN_FIELDS for field, _ in changed)
+    words = f"Go back to another model's survey. That {', and '.join(parts) or 'changes no scan'}."
     relabels = any(field != "deleted" for field, _ in changed)  # so any new scan would rest on the old names
-    return Edit(
-        words, len({key for field, key in changed if field != "plan"}), values, {} if relabels else None, RETURN
-    )
+    return Edit(words, 0, values, {} if relabels else None, RETURN)

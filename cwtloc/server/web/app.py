@@ -16,6 +16,8 @@ from starlette.types import ASGIApp
 
 import cwtloc
 from cwtloc.errors import UserError
+from cwtloc.server.inputs import espresense, theengs
+from cwtloc.server.live.receivers import scanning
 from cwtloc.server.live.state import Live
 from cwtloc.server.settings import Refusal
 from cwtloc.server.storage.addresses import Addresses
@@ -32,6 +34,7 @@ from cwtloc.server.web.routes import (
     page,
     plans,
     privacy,
+    receivers,
     recordings,
     survey,
 )
@@ -73,12 +76,16 @@ def create_app(live: Live, addresses: Addresses, port: int) -> ASGIApp:
         await live.notice_silence()
         expiry_s = min(EXPIRY_INTERVAL_S, max(1.0, live.settings.history_s / 4))
         repeated = [(chore, 1.0) for chore in (live.notice_silence, connections.close_silent, learner.keep_up)]
+        repeated += [(lambda: scanning.make_scans(live), scanning.INTERVAL_S)]
         repeated += [(lambda: removing.expire(live, learner, time.time(), expiry_s), expiry_s)]
         chores = [asyncio.create_task(_repeat(*chore)) for chore in (*repeated, (learner.refit_on_changes, 10))]
         if live.home_assistant:
             for family in live.families.values():
                 for device in family.devices.values():
                     live.publish(device)
+            for source in (espresense, theengs) if live.settings.receivers_family else ():
+                listened = live.family(live.settings.receivers_family or "").receivers
+                live.home_assistant.broker.listeners |= source.listeners(listened)
             live.home_assistant.broker.start()
         yield
         for chore in chores:
@@ -106,6 +113,7 @@ def create_app(live: Live, addresses: Addresses, port: int) -> ASGIApp:
         recordings.routes(live),
         edits.routes(live),
         plans.routes(live),
+        receivers.routes(live),
         survey.routes(live, learner),
         privacy.routes(live, learner, addresses),
     ):

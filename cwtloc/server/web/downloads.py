@@ -14,7 +14,7 @@ from cwtloc.server.live.answers import UNKNOWN
 from cwtloc.server.live.families import Family
 from cwtloc.server.storage import history, scans
 from cwtloc.server.storage.database import Database
-from cwtloc.server.storage.rows import ERASED
+from cwtloc.server.storage.rows import ERASED, RECEIVERS
 from cwtloc.survey.places import place_name
 from cwtloc.survey.scan import RADIOS
 
@@ -33,8 +33,11 @@ async def find3_json(survey: Database, family: Family) -> AsyncIterator[str]:
     yield "]}"
 
 
-async def survey_csv(survey: Database, family: Family) -> AsyncIterator[str]:
-    """A row per reading, without the APs that are left out and the recordings that are held."""
+async def survey_csv(survey: Database, family: Family, by_receivers: bool) -> AsyncIterator[str]:
+    """A row per reading, without the APs that are left out and the recordings that are held.
+
+    The receivers' scans are another radio map, and so another file, in which they stand in for the APs.
+    """
     names, excluded = family.names(), await survey.read(scans.excluded, family.name)
 
     def piece(connection: sqlite3.Connection, after: int) -> tuple[int, str]:
@@ -43,9 +46,16 @@ async def survey_csv(survey: Database, family: Family) -> AsyncIterator[str]:
             sensors, ages_s = json.loads(scan["sensors"]), json.loads(scan["ages"] or "{}")
             labels = scan["id"], _date(scan["time_ms"]), names.get(scan["device"], f"{ERASED}{scan['device']}")
             lines += [
-                (*labels, *(scan[name] for name in scans.PLACE_FIELDS), kind, name, dbm, ages_s.get(name))
-                for kind in RADIOS
-                for name, dbm in sensors[kind].items()
+                (
+                    *labels,
+                    *(scan[name] for name in scans.PLACE_FIELDS),
+                    None if by_receivers else kind,
+                    name,
+                    dbm,
+                    ages_s.get(name),
+                )
+                for kind in ([RECEIVERS] if by_receivers else RADIOS)
+                for name, dbm in sensors.get(kind, {}).items()
                 if name not in excluded
             ]
         return found[-1]["id"] if found else 0, _csv(lines)

@@ -12,6 +12,7 @@ from cwtloc.server.live.families import Family
 from cwtloc.server.storage import edits, families, models, scans, summary
 from cwtloc.server.storage.checks import Check
 from cwtloc.server.storage.plans import Floor
+from cwtloc.server.surveying.learning.model_files import summary as model_summary
 from cwtloc.survey.health import count_days, room_need
 from cwtloc.survey.places import place_name
 from cwtloc.text import counted, listed
@@ -38,8 +39,13 @@ def totals(connection: sqlite3.Connection, family: Family) -> Totals:
 def site(family: Family, totals: Totals) -> Item:
     """What the Live tab draws on, and all that a viewer sees of the survey."""
     plans = [{"building": key[0], "floor": key[1], **plan._asdict()} for key, plan in family.plans.items()]
-    rooms = _rooms([each for each in totals.recordings if not each["is_held"]], family.locator)
-    return {"family": family.name, "rooms": rooms, "points": totals.points, "plans": plans}
+    rooms = _rooms([each for each in totals.recordings if not each["is_held"]], family)
+    receivers = [
+        {"id": key, "name": name, "room": room, "building": floor[0], "floor": floor[1]}
+        | dict(zip("xy", position or (None, None), strict=True))
+        for key, (name, room, floor, position) in family.receivers.placements.items()
+    ]
+    return {"family": family.name, "rooms": rooms, "points": totals.points, "plans": plans, "receivers": receivers}
 
 
 def overview(
@@ -52,6 +58,7 @@ def overview(
 ) -> Item:
     """With the newest recordings, and those that are held."""
     stored, model, locator = families.get(connection, family.name), family.model, family.locator
+    received = family.receivers.surveyed_map()
     relabelled = edits.last_relabelling(connection, family.name)
     recordings = (
         totals.recordings[:shown] + [each for each in totals.recordings[shown:] if each["is_held"]][:MOST_LISTED]
@@ -60,7 +67,9 @@ def overview(
         "recordings": [each | {"device": names.get(each["device"])} for each in recordings],
         "recording_count": len(totals.recordings),
         "deleted": totals.deleted,
-        "coverage": json.loads(model.coverage) if model else [],
+        "coverage": json.loads(model.coverage) if model else received.coverage if received else [],
+        "by_receivers": received
+        and {"summary": model_summary(received.locator), "accuracy": list(_accuracy(received.locator))},
         "models": [
             {name: getattr(each, name) for name in ("id", "made", "imported", "summary", "shortfalls")}
             | {"serving": each.id == (model and model.id), "own": each.id == stored.own_model}
@@ -94,7 +103,7 @@ def _check_place(check: Check) -> str:
     return place_name(place) if "room" in place else f"x {place['x']:.1f}, y {place['y']:.1f}"
 
 
-def _rooms(recordings: list[Item], locator: Locator | None) -> list[Item]:
+def _rooms(recordings: list[Item], family: Family) -> list[Item]:
     """Those of the survey, and those that only the model knows. `right` is the share of a room's held-out scans."""
     own, floors = defaultdict(list), defaultdict[str | None, set[Floor]](set)
     for each in recordings:
@@ -107,12 +116,15 @@ def _rooms(recordings: list[Item], locator: Locator | None) -> list[Item]:
         days = count_days([(part["from_ms"] / 1000, part["to_ms"] / 1000) for part in parts])
         count, fresh = (sum(part[name] for part in parts) for name in ("scans", "fresh"))
         rooms[key] |= {"scans": count, "need": room_need(count, fresh, days)}
-    if locator and locator.rooms:
+    received = family.receivers.surveyed_map()
+    for locator in filter(None, [received.locator if received else None, family.locator]):
         recall = locator.metadata.estimate.room_recall if locator.metadata.estimate else {}
         table = locator.places.table.reindex(columns=["building", "floor", "room"]).dropna(subset="room")
         for building, floor, name in table.astype(object).fillna("").drop_duplicates().to_numpy():
             in_full = place_name({"building": building or None, "floor": floor or None, "room": name})
             rooms[building, floor, name.lower()] |= {"right": recall.get(in_full, recall.get(name)), "answered": True}
+    for _, room, floor, _ in family.receivers.placements.values():
+        rooms[next((key for key in rooms if key[2] == room), (*floor, room))]["answered"] = True
     keys = sorted(rooms, key=lambda key: (*key[:2], key[2] or ""))
     return [dict(zip(("building", "floor", "room"), key, strict=True)) | rooms[key] for key in keys]
 

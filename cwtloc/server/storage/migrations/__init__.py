@@ -73,7 +73,7 @@ def _log_values(survey: sqlite3.Connection, folder: Path) -> None:
 
 
 SURVEY_MIGRATIONS = (_script("survey", 1), _split_off_history, _log_values)
-HISTORY_MIGRATIONS = (_script("history", 1),)
+HISTORY_MIGRATIONS = (_script("history", 1), _script("history", 2))
 
 
 def migrate(connection: sqlite3.Connection, path: Path, migrations: tuple[Migration, ...]) -> None:

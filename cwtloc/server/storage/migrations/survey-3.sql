@@ -87,6 +87,17 @@ DROP TABLE models_2;
 ALTER TABLE plans ADD COLUMN lined_up INTEGER NOT NULL DEFAULT 1;  -- its picture is known to fit the recorded points
 ALTER TABLE plans ADD COLUMN pins TEXT;           -- JSON: two of [x, y, latitude, longitude]
 
+CREATE TABLE receivers (
+    family TEXT NOT NULL,
+    id TEXT NOT NULL,
+    name TEXT NOT NULL,                           -- what it calls itself, which its room follows until that is edited
+    room TEXT NOT NULL,
+    building TEXT NOT NULL DEFAULT '',
+    floor TEXT NOT NULL DEFAULT '',
+    x REAL, y REAL,                               -- metres, tapped on the plan
+    PRIMARY KEY (family, id)
+);
+
 ALTER TABLE edits RENAME TO edits_2;
 CREATE TABLE edits (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

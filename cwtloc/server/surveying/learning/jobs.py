@@ -12,15 +12,15 @@ from cwtloc import api
 from cwtloc.locating.inference.locator import Locator
 from cwtloc.locating.upkeep.batch import FEWEST_SCANS
 from cwtloc.locating.upkeep.recent import keep_up
-from cwtloc.server.storage import edits, families, history, models, scans
+from cwtloc.server.storage import edits, families, history, models, receivers, scans
 from cwtloc.server.storage.database import snapshot
 from cwtloc.server.storage.families import FamilyRow
 from cwtloc.server.storage.models import ModelRow
 from cwtloc.server.storage.rows import HISTORY, MODELS, SURVEY, compact
-from cwtloc.server.surveying.judging import held_recordings
 from cwtloc.server.surveying.learning import model_files, stored_survey
 from cwtloc.server.surveying.learning.coverage import coverage
 from cwtloc.server.surveying.learning.shortfalls import shortfalls
+from cwtloc.server.surveying.learning.stored_survey import Held, Source
 from cwtloc.server.surveying.terms import Terms, spellings_of
 from cwtloc.survey.survey import Survey
 from cwtloc.survey.tasks import choose_task, labelled_for
@@ -33,22 +33,21 @@ class Stored:
     """A family at one moment. `survey` has its scans in use, and is None without two places to tell apart.
 
     Attributes:
-        held: By recording, the room that it sounds like.
         model: The row of that survey's model, as far as it is known before the fit.
     """
 
     family: FamilyRow
     survey: Survey | None
-    held: dict[int, dict[str, str]]
+    held: Held
     model: ModelRow
 
 
 @dataclass(frozen=True)
 class Refit:
-    """The model of the survey at a revision. `held` is as in `Stored`."""
+    """The model of the survey at a revision."""
 
     revision: int
-    held: dict[int, dict[str, str]]
+    held: Held
     model: ModelRow | None
 
 
@@ -71,14 +70,12 @@ def warm_up() -> None:
 
 def _stored(connection: sqlite3.Connection, name: str, bluetooth: bool) -> Stored:
     family = families.get(connection, name)
-    survey = stored_survey.labelled_survey(connection, family, bluetooth)
-    held = held_recordings(survey) if len(survey) else {}
-    names = survey.labels.reindex(columns=["room", "floor", "building"]).astype(object).fillna("")
-    rooms = {recording: dict(names.iloc[scan]) for recording, scan in held.items()}
-    survey = stored_survey.labelled_survey(connection, family, bluetooth, without=held) if held else survey
+    survey, rooms = stored_survey.in_use(connection, family, Source(bluetooth))
+    if placed := receivers.of_family(connection, name):
+        rooms |= stored_survey.in_use(connection, family, Source(receivers=placed))[1]
     last_scan, last_edit = scans.last(connection), edits.last(connection, name)
     model = ModelRow(0, name, "", time.time(), upkeep=family.upkeep, last_scan=last_scan, last_edit=last_edit)
-    if not len(survey) or not survey.spots().any():
+    if survey is None:
         return Stored(family, None, rooms, model)
     model = model._replace(digest=stored_survey.digest(survey))
     same = next((each for each in models.of_family(connection, name).values() if each.digest == model.digest), None)
@@ -90,14 +87,14 @@ def refit(folder: Path, name: str, bluetooth: bool) -> Refit:
     stored = snapshot(folder / SURVEY, _stored, name, bluetooth)
     model = stored.model
     if stored.survey is not None and not (model.file and model_files.load(folder / MODELS / model.file)):
-        locator, held_out = _fitted(stored.survey)
+        locator, held_out = fitted_model(stored.survey)
         errors = compact(list(coverage(stored.survey, held_out, Terms.read(stored.family.terms))))
         file = model_files.save(folder / MODELS, locator)
         model = model._replace(file=file, summary=model_files.summary(locator), coverage=errors)
     return Refit(stored.family.revision, stored.held, model if model.file else None)
 
 
-def _fitted(survey: Survey) -> tuple[Locator, pd.DataFrame | None]:
+def fitted_model(survey: Survey) -> tuple[Locator, pd.DataFrame | None]:
     """What `cwtloc fit` makes, with its answers for the held-out scans."""
     # Only the trainer's process needs these, and onnx is slow to import.
     from cwtloc.locating.fitting.export import model_file_of
@@ -141,7 +138,7 @@ def propose_upkeep(folder: Path, name: str, file: str, bluetooth: bool) -> Upkee
     if not (changes.gone or changes.learnt or changes.moved):
         return Upkeep(lines if changes.waiting else [])
     earlier = snapshot(folder / SURVEY, models.upkeep_readings, stored.family.upkeep)
-    losses = shortfalls(Locator.load(folder / MODELS / file), _fitted(kept)[0])
+    losses = shortfalls(Locator.load(folder / MODELS / file), fitted_model(kept)[0])
     return Upkeep(
         lines, stored_survey.changed_readings(survey, kept, earlier), losses, stored.family.revision, until_ms
     )

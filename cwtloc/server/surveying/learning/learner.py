@@ -11,7 +11,7 @@ from cwtloc.server.live.families import Family
 from cwtloc.server.live.state import Live
 from cwtloc.server.settings import Refusal
 from cwtloc.server.storage import edits, families, history, labels, models
-from cwtloc.server.surveying.learning import choosing, jobs
+from cwtloc.server.surveying.learning import choosing, jobs, receiver_maps
 from cwtloc.server.surveying.learning.idle import IdleCheck
 from cwtloc.server.surveying.learning.trainer import LOWEST, Trainer, TrainerError
 
@@ -46,8 +46,11 @@ class Learner:
                 changed.clear()
                 self._retry_at = float("inf")
                 for row in await self._survey.read(families.every):
-                    if row.revision > row.trained_revision and (family := self._live.families.get(row.name)):
-                        await self.refit(family)
+                    if family := self._live.families.get(row.name):
+                        if row.revision > row.trained_revision:
+                            await self.refit(family)
+                        elif family.receivers.is_stale:
+                            await self.refit(family, only_receivers=True)
                 while not changed.is_set() and time.monotonic() < self._retry_at:
                     with suppress(TimeoutError):
                         await asyncio.wait_for(changed.wait(), 1)
@@ -57,19 +60,24 @@ class Learner:
         finally:
             self._quick.stop()
 
-    async def refit(self, family: Family) -> str | None:
-        """Bring the model up to date with the survey. Returns why that failed; the old model then stays."""
+    async def refit(self, family: Family, only_receivers: bool = False) -> str | None:
+        """Bring the models up to date with the survey. Returns why that failed; the old model then stays."""
         settings, error = self._live.settings, None
         async with self._turn:
             self.training = family.name
             try:
                 revision = (await self._survey.read(families.get, family.name)).revision
                 try:
-                    refit = await self._quick.call(jobs.refit, settings.folder, family.name, settings.bluetooth)
-                    await choosing.take_refit(self._live, family, refit)
+                    if not only_receivers:
+                        refit = await self._quick.call(jobs.refit, settings.folder, family.name, settings.bluetooth)
+                        await choosing.take_refit(self._live, family, refit)
                 except UserError as failure:  # only a change to the survey can help
                     error = str(failure)
-                await self._survey.write(families.update, family.name, trained_revision=revision, training_error=error)
+                error = await self._refit_receivers(family) or error
+                if not only_receivers:
+                    await self._survey.write(
+                        families.update, family.name, trained_revision=revision, training_error=error
+                    )
             except (Refusal, TrainerError) as failure:
                 log.warning("The family %r keeps its model. %s", family.name, failure)
                 error, self._retry_at = str(failure).splitlines()[0], time.monotonic() + RETRY_S
@@ -77,6 +85,26 @@ class Learner:
                 self.training = None
         self.errors[family.name], family.changes = error, family.changes + 1
         return error
+
+    async def _refit_receivers(self, family: Family) -> str | None:
+        receivers, folder = family.receivers, self._live.settings.folder
+        layout, earlier = receivers.online() or receivers.layout, receivers.maps or []
+        if not layout:
+            return None
+        receivers.layout, receivers.is_stale = layout, False
+        try:
+            fitted = await self._quick.call(
+                receiver_maps.fit, folder, family.name, layout, [each.digest for each in earlier]
+            )
+            earlier = await asyncio.to_thread(receiver_maps.opened, fitted, earlier)
+        except UserError as failure:
+            return str(failure)
+        except TrainerError:
+            receivers.is_stale = True
+            raise
+        finally:
+            receivers.maps, family.changes = earlier, family.changes + 1
+        return None
 
     async def keep_up(self) -> None:
         """Look at the recent scans of one family that has enough new ones, if the server is calm."""

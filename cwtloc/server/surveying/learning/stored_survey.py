@@ -5,7 +5,7 @@ import math
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,16 +16,27 @@ from cwtloc.readers.rows import ReadingRows, SurveyFile
 from cwtloc.server.storage import models, scans
 from cwtloc.server.storage.families import FamilyRow
 from cwtloc.server.storage.history import Sample
-from cwtloc.server.storage.rows import HELD, KEPT
+from cwtloc.server.storage.rows import HELD, KEPT, RECEIVERS
+from cwtloc.server.surveying.judging import held_recordings
 from cwtloc.server.surveying.terms import Terms
 from cwtloc.survey.scan import Scan
 from cwtloc.survey.survey import Survey
 
+Held = dict[int, dict[str, str]]  # by recording, the room that it sounds like
 Entry = tuple[Mapping[str, float], Mapping[str, float], dict[str, Any]]  # readings, their ages, and labels
 
 
-def _heard(sensors: str, bluetooth: bool) -> dict[str, float]:
-    return Scan("", "", 0, json.loads(sensors)).readings(bluetooth)
+class Source(NamedTuple):
+    """Which radio map's scans: the devices' own, or else what some receivers heard."""
+
+    bluetooth: bool = False
+    receivers: Collection[str] | None = None
+
+    def readings(self, stored: str) -> dict[str, float]:
+        received = (sensors := json.loads(stored)).get(RECEIVERS, {})
+        if self.receivers is None:
+            return {} if received else Scan("", "", 0, sensors).readings(self.bluetooth)
+        return {receiver: dbm for receiver, dbm in received.items() if receiver in self.receivers}
 
 
 def _survey(entries: Iterable[Entry], name: str, excluded: Collection[str], bluetooth: bool) -> Survey:
@@ -42,8 +53,8 @@ def _survey(entries: Iterable[Entry], name: str, excluded: Collection[str], blue
     return replace(SurveyFile.of(rows, name, Plan("stored scans"), ReadOptions(), []).survey, bluetooth=bluetooth)
 
 
-def labelled_survey(
-    connection: sqlite3.Connection, family: FamilyRow, bluetooth: bool, without: Collection[int] = ()
+def _labelled_survey(
+    connection: sqlite3.Connection, family: FamilyRow, source: Source, without: Collection[int] = ()
 ) -> Survey:
     """As it sounds after upkeep, in the family's terms, and without some recordings.
 
@@ -55,7 +66,7 @@ def labelled_survey(
     def entries() -> Iterator[Entry]:
         first: dict[int, sqlite3.Row] = {}
         for row in scans.page(connection, family.name):
-            if row["verdict"] == HELD or row["recording"] in without:
+            if row["verdict"] == HELD or row["recording"] in without or not (heard := source.readings(row["sensors"])):
                 continue
             earlier = first.get(row["device"])
             if not earlier or earlier["heard"] != row["heard"]:
@@ -66,29 +77,43 @@ def labelled_survey(
             labels |= {"heard": str(row["heard"]), "is_kept": row["verdict"] == KEPT}
             labels |= {"device": str(row["device"]), "time": row["time_ms"] / 1000 or None}
             labels["room"] = terms.rooms.get(row["room"], row["room"])
-            heard = _heard(row["sensors"], bluetooth)
             if changed := kept_up.get(row["id"]):
                 heard = {name: dbm for name, dbm in {**heard, **changed}.items() if dbm is not None}
             yield heard, json.loads(row["ages"] or "{}"), labels
 
-    survey = _survey(entries(), "the survey", excluded, bluetooth)
-    if survey.has("x"):
-        x, y = terms.from_metres(survey.coordinates()).T
-        unit = None if terms.degrees else terms.metres_per_unit[0]
-        survey = replace(survey, labels=survey.labels.assign(x=x, y=y), degrees=terms.degrees, metres_per_unit=unit)
+    survey = in_terms(_survey(entries(), "the survey", excluded, source.bluetooth), terms)
     return survey.take(survey.heard.counts() > 0)
+
+
+def in_terms(survey: Survey, terms: Terms) -> Survey:
+    """From metres on the plan."""
+    if not survey.has("x"):
+        return survey
+    x, y = terms.from_metres(survey.coordinates()).T
+    unit = None if terms.degrees else terms.metres_per_unit[0]
+    return replace(survey, labels=survey.labels.assign(x=x, y=y), degrees=terms.degrees, metres_per_unit=unit)
+
+
+def in_use(connection: sqlite3.Connection, family: FamilyRow, source: Source) -> tuple[Survey | None, Held]:
+    """The scans that are not held, if they have two places to tell apart; and the recordings that are."""
+    survey = _labelled_survey(connection, family, source)
+    held = held_recordings(survey) if len(survey) else {}
+    names = survey.labels.reindex(columns=["room", "floor", "building"]).astype(object).fillna("")
+    rooms = {recording: dict(names.iloc[scan]) for recording, scan in held.items()}
+    survey = _labelled_survey(connection, family, source, without=held) if held else survey
+    return survey if len(survey) and survey.spots().any() else None, rooms
 
 
 def digest(survey: Survey) -> str:
     """Equal for surveys that give the same model."""
-    return replace(survey, labels=survey.labels.drop(columns="is_kept")).digest()
+    return replace(survey, labels=survey.labels.drop(columns="is_kept", errors="ignore")).digest()
 
 
 def sampled_survey(samples: list[Sample], excluded: Collection[str], bluetooth: bool) -> Survey:
     """Devices are only numbered, since what upkeep says of them outlives their history."""
     numbers = pd.factorize(np.array([sample.device for sample in samples]))[0] + 1
     entries: Iterator[Entry] = (
-        (_heard(sample.sensors, bluetooth), {}, {"device": f"device {number}"})
+        (Source(bluetooth).readings(sample.sensors), {}, {"device": f"device {number}"})
         for sample, number in zip(samples, numbers, strict=True)
     )
     return _survey(entries, "Recent scans", excluded, bluetooth)

@@ -22,7 +22,7 @@ from cwtloc.text import quoted
 
 
 def _with_model(family: Family) -> Family:
-    if family.locator is None:
+    if family.locator is None and not family.receivers.placements:
         raise Refusal(f"The family {quoted(family.name)} has no model yet: send labelled scans from two rooms.")
     return family
 
@@ -123,7 +123,7 @@ def routes(live: Live, learner: Learner) -> APIRouter:
         stored = await live.storage.survey.read(families.get, group.name)
         if any(each["is_held"] for each in await live.storage.survey.read(summary.recordings, group.name)):
             raise Refusal("A recording sounds like another room, and waits for your say on the page.")
-        if not stored.own_model:
+        if not stored.own_model and not group.receivers.maps:
             raise Refusal("There is nothing to train on: send labelled scans from two rooms.")
         if stored.chosen_model:
             raise Refusal("The model that you chose goes on answering, and the new one waits for your say on the page.")

@@ -14,9 +14,10 @@ from fastapi.responses import PlainTextResponse
 from cwtloc.readers.formats.find import parse_find_scan
 from cwtloc.server.inputs.intake import clean_name
 from cwtloc.server.live.answers import frame
+from cwtloc.server.live.receivers.receivers import Reading
 from cwtloc.server.live.state import Live, Receipt, Sending
 from cwtloc.server.live.subscribers import Frames
-from cwtloc.server.settings import Refusal
+from cwtloc.server.settings import MAX_READINGS, Refusal
 from cwtloc.server.storage.addresses import Addresses
 from cwtloc.server.web.access import failure
 from cwtloc.server.web.routes.bodies import Reply
@@ -25,6 +26,7 @@ from cwtloc.survey.scan import Scan
 
 TAG = "FIND3"
 SEND_TIMEOUT_S = 30
+PASSIVE_LASTS_S = 90.0  # FIND3's own window
 MALFORMED = 400  # the one failure that FIND3 does not answer with 200
 REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"model": Reply, "description": "Refused; `message` says why."} for status in (MALFORMED, 403, 422)
@@ -67,10 +69,20 @@ def routes(live: Live, addresses: Addresses) -> APIRouter:
             raise Refusal("The scan was taken, but its family has no model yet: send labelled scans from two rooms.")
         return Classified(message=receipt.note or "classified data", analysis=Analysis.of(receipt.alone()))
 
-    @router.post("/passive", include_in_schema=False)
-    @router.post("/api/v1/settings/passive", include_in_schema=False)
-    async def passive() -> Reply:
-        raise Refusal("Passive mode is not offered by cwtloc.")
+    @router.post("/passive", openapi_extra=_BODY)
+    async def passive(request: Request) -> Reply:
+        """Take what a fixed receiver heard: `d` is the receiver, and `s` has each device's dBm."""
+        scan = _scan_in(request)
+        if sum(map(len, scan.sensors.values())) > MAX_READINGS:
+            raise Refusal(f"A report is limited to {MAX_READINGS:,} readings.")
+        name = clean_name(scan.family, "family")
+        note = None if name in live.families else live.new_family(name)
+        receivers = live.families[name].receivers
+        receivers.health[receivers.add(scan.device)].heard_at = time.time()
+        for kind, heard in scan.sensors.items():
+            for device, dbm in heard.items():
+                receivers.hear(Reading(scan.device, f"{kind}-{device}", dbm, PASSIVE_LASTS_S))
+        return Reply(message=note or "inserted fingerprint")
 
     @router.get("/ping", response_class=PlainTextResponse)
     async def ping() -> str:

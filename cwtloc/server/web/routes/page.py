@@ -1,6 +1,7 @@
 """The page itself, and the live state that it asks for every second."""
 
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from cwtloc.server.live.devices import Device
 from cwtloc.server.live.families import Family
 from cwtloc.server.live.state import Live
 from cwtloc.server.storage import history
+from cwtloc.server.storage.rows import RECEIVERS, main_readings
 from cwtloc.server.surveying.learning.learner import Learner
 from cwtloc.server.web.routes.bodies import Whole
 
@@ -37,6 +39,7 @@ def _device_state(live: Live, family: Family, device: Device, by_owner: bool) ->
     answer, presence, since = live.current_answer(device), device.presence, time.time() - TRAIL_S
     state = {name: getattr(answer, name) for name in ("status", "floor", "building", "confidence", "radius_m")}
     state |= {name: getattr(device, name) for name in ("name", "last_seen", "last_fresh")}
+    signal = family.receivers.signals.get(device.name)
     room = presence.now if presence.now and answer.status == "ok" and presence.now == presence.last_room else None
     state |= {
         "location": room.location if room else answer.location,
@@ -44,7 +47,8 @@ def _device_state(live: Live, family: Family, device: Device, by_owner: bool) ->
         "last_room": presence.last_room and {**presence.last_room._asdict(), "time": presence.last_room_at},
         "position": family.metres(answer),
         "trail": [step for step in device.trail if step.time > since] if len(family.devices) <= MOST_TRAILS else [],
-        "heard": len(device.scan.sensors["wifi"]),
+        "heard": len(main_readings(device.scan.sensors)),
+        "method": signal and signal.method if RECEIVERS in device.scan.sensors else "scanner",
     }
     if by_owner:
         state |= {
@@ -54,6 +58,30 @@ def _device_state(live: Live, family: Family, device: Device, by_owner: bool) ->
             "check": device.check and {"place": device.check.truth, "lapsed": device.check.lapsed},
         }
     return state
+
+
+def _receivers_state(live: Live, family: Family) -> dict[str, Any] | None:
+    """None for a family that has nothing to do with receivers."""
+    receivers, on_mqtt = family.receivers, family.name == live.settings.receivers_family
+    if not receivers.placements and not on_mqtt:
+        return None
+    surveyed = receivers.surveyed_map()
+    hearing = Counter(
+        key
+        for signal in receivers.signals.values()
+        if time.time() - signal.time_s < TRAIL_S
+        for key in signal.levels_dbm
+    )
+    return {
+        "has_broker": not on_mqtt or bool(live.home_assistant and live.home_assistant.broker.is_connected),
+        "health": {
+            key: {"online": health.is_online, "heard_at": health.heard_at, "devices": hearing[key]}
+            | {"is_unsurveyed": surveyed is not None and key not in surveyed.columns and key in receivers.layout}
+            for key, health in receivers.health.items()
+        },
+        "picked": sorted(set(receivers.following.picked.values())),
+        "enrolled": sorted(receivers.following.enrolled()),
+    }
 
 
 def routes(live: Live, learner: Learner) -> APIRouter:
@@ -78,7 +106,9 @@ def routes(live: Live, learner: Learner) -> APIRouter:
             reply |= {
                 "family": group.name,
                 "stamp": f"{started} {group.changes}",
-                "has_model": group.locator is not None,
+                "has_model": bool(group.locator or group.receivers.placements),
+                "has_own_model": group.locator is not None,
+                "receivers": _receivers_state(live, group) if by_owner else None,
                 "training": learner.training == group.name,
                 "devices": [
                     _device_state(live, group, device, by_owner) for _, device in sorted(group.devices.items())

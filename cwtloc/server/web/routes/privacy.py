@@ -14,6 +14,7 @@ from cwtloc.server.live.state import Live
 from cwtloc.server.settings import Refusal
 from cwtloc.server.storage import families, history, purging, summary
 from cwtloc.server.storage.addresses import ROLES, Addresses, Role
+from cwtloc.server.storage.backups import SET_ASIDE
 from cwtloc.server.surveying import removing
 from cwtloc.server.surveying.learning.learner import Learner
 from cwtloc.server.web.routes.bodies import OfDevice, OfFamily, Reply
@@ -46,6 +47,10 @@ def _is_local(origin: str) -> bool:
 
 def routes(live: Live, learner: Learner, addresses: Addresses) -> APIRouter:
     router = APIRouter(prefix="/app", include_in_schema=False)
+
+    def copies() -> str:
+        found = [path.name for path in live.settings.folder.glob(f"{SET_ASIDE}*")]
+        return f" A restore left older data in the server's folder: delete {listed(found)} too." * bool(found)
 
     @router.get("/addresses")
     async def every_address(origin: str = "") -> list[Address]:
@@ -82,6 +87,7 @@ def routes(live: Live, learner: Learner, addresses: Addresses) -> APIRouter:
             return Reply(
                 message=f"Erase its name, {counted(answers, 'answer')} and {counted(scans, 'everyday scan')}. {stay}"
             )
+        stay += copies()
         if not await forgetting.erase(live, family, clean_name(body.device)):
             stay += " The MQTT broker is out of reach, and keeps its last answer until the server reaches it again."
         return Reply(message=f"Its history is erased, from the disk too. {stay}")
@@ -93,7 +99,7 @@ def routes(live: Live, learner: Learner, addresses: Addresses) -> APIRouter:
         if ask:
             return Reply(message=f"Remove {count} for good. The edits and models from before then cannot come back.")
         await removing.purge(live, learner, family, await live.storage.survey.read(purging.last_deletion, family.name))
-        return Reply(message=f"Removed {count}, from the disk too. Backups are yours to delete.")
+        return Reply(message=f"Removed {count}, from the disk too. The history keeps its rooms' names.{copies()}")
 
     @router.post("/add-family")
     async def add_family(body: OfFamily) -> Reply:

@@ -20,6 +20,7 @@ from cwtloc.server.web.routes.bodies import Metres, OfDevice, OfFamily, Place, R
 from cwtloc.server.web.routes.edits import Edited
 from cwtloc.text import counted
 
+MOST_SCANS = 1000  # in a recording of a room or a point
 SLOWEST_TAP_S = 120  # the page tries again for half of this
 
 
@@ -34,7 +35,7 @@ class Timed(OfDevice):
 
 
 class ToRecord(Timed, Place):
-    scans: int | None = Field(None, ge=1, le=1000, description="None for a walk.")
+    scans: int | None = Field(None, ge=1, le=MOST_SCANS, description="None for a walk.")
     no_rooms: bool = False
 
 
@@ -59,7 +60,7 @@ def _walk(device: Device) -> Recording:
     return device.recording
 
 
-def _require_on_plan(family: Family, place: dict[str, Any]) -> None:
+def require_on_plan(family: Family, place: dict[str, Any]) -> None:
     plan = family.plans.get(floor_key(place.get("building"), place.get("floor")))
     if "x" in place and plan and not is_on_picture(lined_up(plan), place["x"], place["y"]):
         raise Refusal("That is outside the plan: tap on the picture.")
@@ -83,14 +84,14 @@ def routes(live: Live) -> APIRouter:
         # A position without a room would compete with the room that it lies in.
         if "room" not in place and (not body.no_rooms or await survey.read(scans.has_rooms, family.name)):
             raise Refusal("Name the room first.")
-        _require_on_plan(family, place)
+        require_on_plan(family, place)
         await live.recorder.start(family, device, place, body.scans, body.tapped_at())
         return Reply()
 
     @router.post("/tap")
     async def tap(body: ToTap) -> Reply:
         family, tap = live.family(body.family), Tap(body.tapped_at(), body.x, body.y, body.after_lost)
-        _require_on_plan(family, _walk(family.device(body.device)).place | {"x": body.x, "y": body.y})
+        require_on_plan(family, _walk(family.device(body.device)).place | {"x": body.x, "y": body.y})
         await live.recorder.tap(family, _walk(family.device(body.device)), tap)
         return Reply()
 
@@ -110,11 +111,11 @@ def routes(live: Live) -> APIRouter:
     @router.post("/check")
     async def check(body: ToCheck) -> Reply:
         (family, device), truth = scanning(body), body.label()
-        if not family.locator:
+        if not family.locator and not family.receivers.placements:
             raise Refusal("There is no model to check yet: record two rooms first.", 409)
-        if truth.get("room", "") not in ({room.lower() for room in family.locator.rooms} or {""}):
+        if truth.get("room", "") not in ({room.lower() for room, *_ in family.rooms()} or {""}):
             raise Refusal("Choose one of the model's rooms. A new room is added on the Record tab.")
-        _require_on_plan(family, truth)
+        require_on_plan(family, truth)
         device.check = PendingCheck(truth)
         return Reply()
 

@@ -59,8 +59,8 @@ def routes(live: Live, learner: Learner) -> APIRouter:
         return Reply(message="The survey follows those changes now.")
 
     @router.get("/survey.csv")
-    async def download_survey(family: str) -> StreamingResponse:
-        return downloads.csv_file("survey.csv", downloads.survey_csv(storage.survey, live.family(family)))
+    async def download_survey(family: str, receivers: bool = False) -> StreamingResponse:
+        return downloads.csv_file("survey.csv", downloads.survey_csv(storage.survey, live.family(family), receivers))
 
     @router.get("/model.onnx")
     async def download_model(family: str) -> FileResponse:

@@ -47,7 +47,7 @@ function Body() {
   if (!live || (live.family && !survey)) return Note("Loading…");
   const isEmpty = !live.family || (!live.devices.length && (current() === "live" || !survey.rooms.length));
   if (!isOwner) return live.devices.length ? Live() : Note("No device is scanning yet.");
-  if (isEmpty) return current() === "setup" ? [null, Setup()] : Welcome();
+  if (isEmpty && !live.receivers) return current() === "setup" ? [null, Setup()] : Welcome();
   // It would move the plan under a walker's finger.
   const isBusy =
     current() === "record" &&

@@ -44,5 +44,6 @@ export const tab = (name, more = {}) => ({
   room: null,
   mode: null,
   tool: null,
+  receiver: null,
   ...more,
 });

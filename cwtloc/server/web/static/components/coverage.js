@@ -10,21 +10,23 @@ const SPOTS = 3;
 const GRID = 12; // candidates along each side of the picture
 const LEAST_GAP_M = 2;
 
-// The places on the picture that lie furthest from any recorded scan, and from each other.
-function spotsOn(floor) {
-  const [plan, taken, spots] = [planOf(floor), state.survey.points.filter(on(floor)), []];
+// The places on the picture that lie furthest from some points, and from each other.
+export function widestGaps(floor, taken, most, leastM) {
+  const [plan, spots] = [planOf(floor), []];
   if (!plan || !taken.length) return [];
   const steps = Array.from({ length: GRID - 2 }, (_, step) => ((step + 1.5) / GRID) * plan.width_m);
   const candidates = steps.flatMap((across) => steps.map((up) => fromPicture(plan, [across, up * plan.aspect])));
   const gaps = candidates.map((each) => ({ ...each, gap: Math.min(...taken.map((point) => distance(each, point))) }));
   const room = (each) => Math.min(each.gap, ...spots.map((spot) => distance(each, spot)));
-  while (spots.length < SPOTS) {
+  while (spots.length < most) {
     const widest = gaps.reduce((best, each) => (room(each) > room(best) ? each : best));
-    if (room(widest) < LEAST_GAP_M) break;
+    if (room(widest) < leastM) break;
     spots.push(widest);
   }
   return spots;
 }
+
+const spotsOn = (floor) => widestGaps(floor, state.survey.points.filter(on(floor)), SPOTS, LEAST_GAP_M);
 
 export const CoverageMarks = (frame, floor) => [
   Errors(frame, floor),

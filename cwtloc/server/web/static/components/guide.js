@@ -27,6 +27,7 @@ export function Welcome() {
         "Recording is much quicker once Wi-Fi scan throttling is off, in Android's developer options.",
       ),
     ),
+    Note("An iPhone, a watch or a tag cannot scan. For those, start the server with --mqtt and --receivers."),
     h.p({ class: "waiting", role: "status" }, "Waiting for the first scan…"),
     state.live.scanning.map((name) =>
       h.p(
@@ -38,6 +39,34 @@ export function Welcome() {
     ),
     Note("Meanwhile you can ", Link("add a floor plan", tab("setup")), "."),
   );
+}
+
+// From the nearest receiver, through a dot, to a survey.
+/** @returns {[string, string?, any?] | undefined} */
+function receiversStep() {
+  const [{ health, picked, enrolled }, { receivers, plans, rooms }] = [state.live.receivers, state.survey];
+  const setup = tab("setup");
+  if (!receivers.length) return ["Waiting for a receiver to report on the MQTT broker…", "See the receivers", setup];
+  if (!picked.length && !enrolled.length)
+    return ["Enrol a device in ESPresense, or pick one to follow.", "Pick one", setup];
+  if (state.live.devices.every((device) => device.status === "away"))
+    return ["No receiver hears a followed device.", "See them", setup];
+  const offline = receivers.find((each) => health[each.id]?.online === false);
+  if (offline)
+    return [`The receiver in ${offline.room} is offline, and the others answer without it.`, "See it", setup];
+  if (view.tab === "record") return ["Carry a followed device, and record each room, also those without a receiver."];
+  const hasRecorded = rooms.some((room) => room.scans);
+  if (!hasRecorded && !plans.length)
+    return ["Each device is in its nearest receiver's room. Add a floor plan to get dots.", "Add a plan", setup];
+  if (plans.length && receivers.some((each) => each.x === null))
+    return ["Tap each receiver onto the plan, to get dots.", "Place them", setup];
+  const bare = rooms.find((room) => !room.scans);
+  if (bare)
+    return [
+      `Record ${placeName(bare)} with a followed device, for better answers.`,
+      "Record it",
+      tab("record", { ...floorOf(bare), room: bare.room }),
+    ];
 }
 
 /** @returns {[string, string?, any?]} What to say, the button, and where it leads. */
@@ -54,6 +83,8 @@ function nextStep() {
       "Line it up",
       tab("setup", floorOf(loose)),
     ];
+  const forReceivers = live.receivers && receiversStep();
+  if (forReceivers) return forReceivers;
   if (live.devices.every((device) => device.status === "away"))
     return ["No device is scanning. Start its scanner.", "See the address", tab("setup")];
   if (!live.has_model) {

@@ -47,13 +47,14 @@ export function Questions() {
 }
 
 export function Model() {
-  const { models, accuracy, family, rooms } = state.survey;
+  const { models, accuracy, family, rooms, by_receivers: received } = state.survey;
   const serving = models.find((model) => model.serving);
   const others = models.filter((model) => !model.serving && !model.own);
   // While scans come in, one model follows another within seconds.
   const isBrief = (model) => !model.imported && models[models.indexOf(model) - 1]?.made - model.made < BRIEF_S;
   const brief = others.filter(isBrief);
-  const download = (text, file) => h.a({ class: "button", href: url(file, { family }), download: file }, text);
+  const download = (text, file, more) =>
+    h.a({ class: "button", href: url(file, { family, ...more }), download: file }, text);
   const row = (model) =>
     Row(
       model.id,
@@ -65,10 +66,17 @@ export function Model() {
     "Model",
     serving
       ? [h.p(h.strong(serving.summary)), Note(`Made ${origin(serving)}.`), Lines(accuracy)]
-      : Note("No model answers yet. It takes scans from two places."),
+      : !received &&
+          Note(
+            state.live.receivers
+              ? "The receivers answer without a survey. Record two places to begin one."
+              : "No model answers yet. It takes scans from two places.",
+          ),
+    received && [h.p(h.strong(`For the receivers: ${received.summary}`)), Lines(received.accuracy)],
     h.p({ class: "note", role: "status" }, state.live.training && "Training…"),
     Buttons(
-      rooms.some((room) => room.scans) && download("Download the survey", "survey.csv"),
+      (serving || !received) && rooms.some((room) => room.scans) && download("Download the survey", "survey.csv"),
+      received && download("Download the receivers' survey", "survey.csv", { receivers: true }),
       serving && download("Download the model", "model.onnx"),
     ),
     others.length > 0 &&

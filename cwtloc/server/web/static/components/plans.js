@@ -12,6 +12,7 @@ import { ask } from "./dialog.js";
 import { floorFields, renameFloor, typedFloor } from "./floor-names.js";
 import { Pin, Points } from "./marks.js";
 import { Plan } from "./plan.js";
+import { GapMark, placedOn, ReceiverMarks } from "./receivers.js";
 
 const MOST_BYTES = 10 * 2 ** 20;
 const SNAP_PX = 24;
@@ -111,6 +112,10 @@ const TOOLS = {
     },
   },
   pin: { steps: ["Tap a corner that you can find on a map.", "Tap another, far from the first."], finish: pin },
+  receiver: {
+    steps: ["Tap where the receiver is."],
+    finish: (floor, [{ x, y }]) => act("change-receiver", { ...floor, receiver: view.receiver, x, y }),
+  },
   "line-up": {
     steps: [
       "Tap a recorded dot.",
@@ -134,7 +139,9 @@ async function useTool(tool, floor, point, scale) {
   const pixelsTo = (other) => distance(other, point) * scale;
   const before = state.draft.taps ?? [];
   if (before.length === tool.steps.length) return;
-  const nearest = state.survey.points.filter(on(floor)).sort((a, b) => pixelsTo(a) - pixelsTo(b))[0];
+  const nearest = [...state.survey.points.filter(on(floor)), ...placedOn(floor)].sort(
+    (a, b) => pixelsTo(a) - pixelsTo(b),
+  )[0];
   const taps = [
     ...before,
     tool.snaps && before.length % 2 === 0 && nearest && pixelsTo(nearest) < SNAP_PX ? nearest : point,
@@ -166,6 +173,8 @@ export function Plans() {
   ];
   const marks = (frame) => [
     Points(frame, floor),
+    ReceiverMarks(frame, floor),
+    !tool && GapMark(frame, floor),
     taps.map((tap, index) =>
       Pin(frame, tap, tool.snaps ? (index >> 1) + 1 : index + 1, tool.snaps && index % 2 ? "spot" : "pin"),
     ),
@@ -173,7 +182,7 @@ export function Plans() {
   const choices = plans.map((each) => [
     shortName(each),
     keyOf(each) === keyOf(plan),
-    () => go({ ...floorOf(each), tool: null }),
+    () => go({ ...floorOf(each), tool: view.tool === "receiver" ? view.tool : null }),
   ]);
   const start = (name) => () => go({ ...floor, tool: name });
   const fits = () => act("line-up-plan", { ...floor, points: bottomEdge(plan).map((end) => [...end, ...end]) });

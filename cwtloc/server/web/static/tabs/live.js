@@ -5,10 +5,17 @@ import { floorChoices } from "../components/choices.js";
 import { Day } from "../components/day.js";
 import { Devices, deviceColour, Points } from "../components/marks.js";
 import { canDraw, Plan } from "../components/plan.js";
+import { ReceiverMarks } from "../components/receivers.js";
 import { h } from "../dom.js";
 import { chosenFloor, floorOf, floors, on, planOf } from "../floors.js";
 import { go, isOwner, setDraft, state, view } from "../state.js";
 import { ago, counted, floorName, percent } from "../words.js";
+
+const METHODS = {
+  nearest: "by the nearest receiver",
+  positions: "by the receivers' positions",
+  survey: "by your recordings",
+};
 
 const roomName = (place) => [...new Set([place.location, floorName(place)])].filter(Boolean).join(", ");
 
@@ -17,7 +24,7 @@ function described(device) {
   const { status, last_room: last } = device;
   const before = last && `Last in ${roomName(last)}, ${ago(last.time)}`;
   if (status === "away") return ["Away", before ?? `Last scan ${ago(device.last_seen)}`];
-  if (!state.live.has_model)
+  if (device.method === "scanner" && !state.live.has_own_model)
     return [
       "Scanning",
       `Hears ${counted(device.heard, "access point")}; there is no model yet · ${ago(device.last_fresh)}`,
@@ -29,7 +36,7 @@ function described(device) {
     state.survey.rooms.some((room) => room.room) && sure,
     device.radius_m && `within ${device.radius_m.toFixed(1)} m`,
   ];
-  return [roomName(device), [...parts, ago(device.last_fresh)].filter(Boolean).join(" · ")];
+  return [roomName(device), [...parts, METHODS[device.method], ago(device.last_fresh)].filter(Boolean).join(" · ")];
 }
 
 function DeviceRow(device) {
@@ -94,6 +101,7 @@ export function Live() {
       : [];
   const marks = (frame) => [
     !planOf(floor) && Points(frame, floor),
+    ReceiverMarks(frame, floor),
     Devices(
       frame,
       here.filter((device) => device.position),
@@ -107,7 +115,7 @@ export function Live() {
       canDraw(floor) ? Plan(floor, marks) : Note("This floor has no plan."),
       canDraw(floor) &&
         here.some((device) => !device.position) &&
-        Note("A device has a dot only in rooms where you have recorded points or a walk."),
+        Note("A device has a dot only where you have recorded points or a walk, or else placed receivers."),
     ),
     ByRoom(found),
   );

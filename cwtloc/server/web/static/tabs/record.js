@@ -25,6 +25,7 @@ const ENDINGS = {
   lapsed: "It ended by itself after 15 minutes, unfinished.",
   interrupted: "The server restarted, which cut it short.",
 };
+const RECEIVERS_TIMES = 3; // their scans come each second, and are much alike
 const SLOW_S = 15;
 const ROOM_M = 7; // few rooms are longer
 const [TAP_PATIENCE_MS, TAP_RETRY_S] = [4000, 60];
@@ -105,7 +106,7 @@ function progress(device, recording) {
   const hints = [
     recording.passed_over > 0 && `${counted(recording.passed_over, "repeated or older scan")} not counted.`,
     now() - device.last_seen > SLOW_S && `Its last scan came ${ago(device.last_seen)}: is its scanner running?`,
-    now() - device.last_seen <= SLOW_S && now() - device.last_fresh > SLOW_S && THROTTLING,
+    now() - device.last_seen <= SLOW_S && now() - device.last_fresh > SLOW_S && device.method === "scanner" && THROTTLING,
   ];
   return hints.filter(Boolean).join(" ");
 }
@@ -164,7 +165,7 @@ function Ended(device, recording) {
   const dropped = recording.dropped
     ? ` Left out ${counted(recording.dropped, "scan")} that no two taps within a minute could place.`
     : recording.passed_over > recording.stored || !recording.stored
-      ? ` Its scanner sent few fresh scans. ${THROTTLING}`
+      ? ` Its scanner sent few fresh scans. ${device.method === "scanner" ? THROTTLING : ""}`
       : "";
   return h.div(
     { class: recording.outcome === "done" && recording.stored ? "result" : "result warning" },
@@ -200,7 +201,7 @@ function Start({ device, floor, room, mode, noRooms }) {
     const started = await inTurn("record", {
       device: device.name,
       ...place,
-      scans: MODES[mode].scans ?? null,
+      scans: MODES[mode].scans ? MODES[mode].scans * (device.method === "scanner" ? 1 : RECEIVERS_TIMES) : null,
       no_rooms: noRooms,
       time: now(),
     });
@@ -229,8 +230,9 @@ export function Record() {
   const isActive = recording?.outcome === "recording";
   const floor = isActive ? floorOf(recording.place) : (chosenFloor() ?? soleFloor());
   const plan = planOf(floor);
-  // A throttled phone would be far along a walk before its next scan.
-  const usual = device && device.last_seen - device.last_fresh > SLOW_S ? "point" : "walk";
+  // A throttled phone would be far along a walk before its next scan, and receivers trail a walker too.
+  const usual =
+    device && (device.method !== "scanner" || device.last_seen - device.last_fresh > SLOW_S) ? "point" : "walk";
   const mode = isActive ? recording.kind : !plan ? "room" : Object.hasOwn(MODES, view.mode) ? view.mode : usual;
   const hasRooms = state.survey.rooms.some((known) => known.room);
   const noRooms =

@@ -6,6 +6,7 @@ import { Button, Buttons, Card, Note, Row, Rows } from "../components/basics.js"
 import { ask } from "../components/dialog.js";
 import { FloorNames, MergeOffer } from "../components/floor-names.js";
 import { Plans } from "../components/plans.js";
+import { Followed, Receivers } from "../components/receivers.js";
 import { h } from "../dom.js";
 import { open, post } from "../server.js";
 import { adjust, changed, state, view } from "../state.js";
@@ -85,6 +86,6 @@ function Families() {
 export const Setup = () =>
   h.div(
     { class: "halves" },
-    h.div({ class: "stack" }, state.survey && MergeOffer(), Plans(), FloorNames()),
-    h.div({ class: "stack" }, Addresses(), People(), Families()),
+    h.div({ class: "stack" }, state.survey && MergeOffer(), Plans(), Receivers(), FloorNames()),
+    h.div({ class: "stack" }, Followed(), Addresses(), People(), Families()),
   );

@@ -30,7 +30,7 @@ function rename(room) {
 function Rooms() {
   const row = (room) => {
     const details = [
-      room.scans ? counted(room.scans, "scan") : "only in the model",
+      room.scans ? counted(room.scans, "scan") : "not recorded",
       room.right !== null && `${percent(room.right)} right`,
       room.need && `needs ${room.need}`,
     ];
@@ -79,6 +79,7 @@ function Recordings() {
     const details = [
       counted(each.scans, "scan") + (each.placed ? " with positions" : ""),
       each.device ?? "an erased device",
+      each.by_receivers ? "heard by receivers" : "its own scans",
       date(each.from_ms),
     ];
     const remove = () => edit("delete-recording", { recording: each.id }, "Delete this recording?", "Delete");

@@ -1,0 +1,1 @@
+"""Locating devices that cannot scan, from what fixed receivers hear of them."""
