@@ -9,6 +9,16 @@ ROOMS = {"den": 2.5 + 2.5j, "hall": 7.5 + 2.5j, "study": 12.5 + 2.5j, "loft": 2.
 ROOMS |= {"kitchen": 12.5 + 7.5j}
 ROUTERS = [1 + 1j, 14 + 1j, 7 + 9j, -8 + 4j, 23 + 5j, 6 - 11j, 8 + 20j]
 WIDTH_M, HEIGHT_M = 15, 10
+BOARDS = {"den_board": 1 + 1j, "study_board": 14 + 1j, "loft_board": 1 + 9j, "kitchen_board": 13 + 9j}
+# A scan every 50 ms in place of every second.
+QUICK_RECEIVERS = (
+    "import cwtloc.server.live.receivers as r; "
+    "r.scanning.INTERVAL_S = r.collecting.FIRST_WAIT_S = 0.05; r.radio_maps.SMOOTHING_S = 0.15"
+)
+
+
+def heard_by_boards(at, rng):
+    return {name: round(-55 - 22 * np.log10(1 + abs(at - own)) + rng.normal(0, 2), 1) for name, own in BOARDS.items()}
 
 
 def address(router, band=0):

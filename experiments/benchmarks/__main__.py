@@ -20,6 +20,7 @@ BENCHMARKS = (
     "tracking",
     "serving",
     "presence",
+    "receivers",
     "gpu",
 )
 

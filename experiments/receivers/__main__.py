@@ -1,4 +1,4 @@
-"""Prints the study's table as CSV. With `training`, it tests on the later half of the training runs, to choose settings."""
+"""Prints the study's table as CSV. With `training`, it tests on half of the training runs, to choose settings."""
 
 import asyncio
 import sys

@@ -1,4 +1,4 @@
-"""The usual methods. Their settings are chosen on the site's training scans, which the server without a survey lacks."""
+"""The usual methods. Their settings are chosen on the site's training scans, which the unsurveyed server lacks."""
 
 from collections.abc import Callable
 from functools import partial
@@ -45,6 +45,8 @@ def errors_m(site: Site, training: list[pd.DataFrame], test: list[pd.DataFrame])
     }
     found = {}
     for name, methods in candidates.items():
-        best = min(product(smoothings_s, methods), key=lambda each: _errors_m(site, training, *each, step).mean())
+        best = min(
+            product(smoothings_s, methods), key=lambda each: _errors_m(site, training, each[0], each[1], step).mean()
+        )
         found[name] = _errors_m(site, test, *best)
     return found

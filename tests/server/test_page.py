@@ -8,10 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.flat import HEIGHT_M, ROOMS, WIDTH_M, Flat, picture
+from tests.flat import BOARDS, HEIGHT_M, QUICK_RECEIVERS, ROOMS, WIDTH_M, Flat, heard_by_boards, picture
 from tests.serving import serving, wait_for
 
 NASTY = "<img src=x onerror=alert(1)>"
@@ -290,6 +291,49 @@ def test_a_walk_outlasts_a_dropped_link_asks_about_its_span_and_is_pinned(browse
         press(page, "Next")
         confirm(page, "Pin the plan of", "Pin")
         sees(page, "Take off the map")
+
+
+def test_the_guide_leads_from_receivers_to_a_dot(browser, tmp_path):
+    rng = np.random.default_rng(0)
+
+    def carry_until(text, screen=None):
+        def is_shown():
+            for board, dbm in heard_by_boards(ROOMS["study"], rng).items():
+                server.send({}, "/passive", device=board, s={"bluetooth": {"aa:bb:cc:00:00:01": dbm, NASTY: -90}})
+            return text in page.locator("body").inner_text()
+
+        wait_for(is_shown, 60)
+        sees(page, text, screen)
+
+    with serving(tmp_path, setup=QUICK_RECEIVERS) as server, opened(browser, server, **PHONE) as page:
+        carry_until("or pick one to follow")
+        press(page, "Pick one")
+        press(page, "Pick a device…")
+        carry_until(NASTY, "pick")
+        press(page, "Follow bluetooth-aa:bb:cc:00:00:01")
+        page.get_by_label("Its name").fill("Keys")
+        press(page, "Follow")
+        press(page, "Change the room of study_board")
+        page.get_by_label("Room", exact=True).fill("Study")
+        press(page, "Next")
+        confirm(page, "Put the receiver “study_board” in “study”", "Change")
+        press(page, "Live")
+        carry_until("by the nearest receiver", "nearest")
+        expect(page.locator(".room h2")).to_have_text("study")
+        server.add_plan()
+        press(page, "Place them")
+        for count, (board, at) in enumerate(BOARDS.items(), 1):
+            press(page, f"Place {board}")
+            sees(page, "Tap where the receiver is")
+            tap(page, at)
+            expect(page.locator(".receiver")).to_have_count(count)
+            expect(page.locator("main")).not_to_contain_text("Tap where")
+        sees(page, "Another would help most at the +", "receivers")
+        press(page, "Live")
+        carry_until("by the receivers' positions", "positions")
+        expect(page.locator(".device .dot")).to_have_count(1)
+        press(page, "Record it")
+        sees(page, "Carry a followed device", "record-receivers")
 
 
 def test_live_follows_a_device_upstairs_and_record_follows_nobody(browser, house):

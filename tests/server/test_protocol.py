@@ -162,9 +162,7 @@ def test_queries(server, scan):
         server.http.get("/ping", headers={"origin": "http://dashboard"}).headers["access-control-allow-origin"] == "*"
     )
     assert abs(int(server.http.get("/now").text) / 1000 - time.time()) < 60
-    for reply in (server.http.get("/api/v1/efficacy/home"), server.http.post("/passive")):
-        assert reply.status_code == 200
-        assert "not offered" in reply.json()["message"]
+    assert "not offered" in server.get("/api/v1/efficacy/home")["message"]
     reply = server.http.get("/api/v1/location/nobody/x")
     assert (reply.status_code, reply.json()["success"]) == (200, False)
 
