@@ -16,7 +16,7 @@ KEEP_MEMORY := MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=10000000
 SWEEP = $(KEEP_MEMORY) $(BIN)/cwtloc train -m hydra/launcher=joblib hydra.launcher.n_jobs=$(WORKERS) $(if $(QUICK),seed=0)
 PAPER_DATA = $(or $(DATA),simulated $(if $(QUICK),,uci$(COMMA)library_small))
 
-.PHONY: install demo test lint lint-page paper leaderboard tuning tuned uji-cnn hard-cases evaluate report accuracy ablation benchmark receivers live
+.PHONY: install demo test lint lint-page paper leaderboard tuning tuned uji-cnn hard-cases evaluate report accuracy ablation benchmark receivers live add-on test-home-assistant
 .PHONY: tracking upkeep density months matcher matcher-left-out matcher-scales $(STUDIES)
 
 install: $(READY)
@@ -115,6 +115,20 @@ benchmark: $(READY)
 
 receivers: $(READY)
 	$(BIN)/python -m experiments.receivers $(ARGS)
+
+# A folder to copy into Home Assistant's /addons. It holds the last commit.
+add-on:
+	rm -rf dist/add-on && mkdir -p dist/add-on
+	git archive HEAD Dockerfile LICENSE README.md conf cwtloc deploy/start.py lite pyproject.toml requirements.txt | tar -xC dist/add-on
+	sed "s/VERSION/$$(sed -n 's/^__version__ = "\(.*\)"/\1/p' cwtloc/__init__.py)/" deploy/add-on/config.yaml >dist/add-on/config.yaml
+	rm -r dist/add-on/conf/* && touch dist/add-on/conf/.keep # the server needs none, and Home Assistant would take one for an add-on
+
+# Against Home Assistant's own core, which needs a newer Python than cwtloc does.
+HOME_ASSISTANT_PYTHON ?= python3.14
+test-home-assistant: $(READY)
+	test -d .venv-home-assistant || $(HOME_ASSISTANT_PYTHON) -m venv .venv-home-assistant
+	.venv-home-assistant/bin/pip install --quiet homeassistant paho-mqtt aiohasupervisor
+	CWTLOC_HOME_ASSISTANT=.venv-home-assistant/bin/python $(BIN)/pytest tests/server/test_home_assistant.py
 
 live: $(READY)
 	$(BIN)/python -m cwtloc.server.demo $(ARGS)

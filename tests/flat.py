@@ -13,7 +13,8 @@ BOARDS = {"den_board": 1 + 1j, "study_board": 14 + 1j, "loft_board": 1 + 9j, "ki
 # A scan every 50 ms in place of every second.
 QUICK_RECEIVERS = (
     "import cwtloc.server.live.receivers as r; "
-    "r.scanning.INTERVAL_S = r.collecting.FIRST_WAIT_S = 0.05; r.radio_maps.SMOOTHING_S = 0.15"
+    "r.scanning.INTERVAL_S = r.collecting.FIRST_WAIT_S = 0.05; r.radio_maps.SMOOTHING_S = 0.15; "
+    "cwtloc.server.inputs.espresense.LAG_S = 0.3"
 )
 
 

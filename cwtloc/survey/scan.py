@@ -56,8 +56,9 @@ class Scan:
         bluetooth = by_identifier(self.sensors.get("bluetooth", {}).items())
         bluetooth = _only_readings(bluetooth if wifi else _checked(bluetooth))
         ages_s = {canonical_identifier(name): age for name, age in self.ages_s.items()}
-        ages_s = {name: age for name, age in ages_s.items() if name in wifi or name in bluetooth}
-        return replace(self, sensors=self.sensors | {"wifi": wifi, "bluetooth": bluetooth}, ages_s=ages_s)
+        sensors = self.sensors | {"wifi": wifi, "bluetooth": bluetooth}
+        ages_s = {name: age for name, age in ages_s.items() if any(name in heard for heard in sensors.values())}
+        return replace(self, sensors=sensors, ages_s=ages_s)
 
 
 def is_reading(dbm: Any) -> Any:

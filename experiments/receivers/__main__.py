@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cwtloc.server.inputs.espresense import LASTS_S
+from cwtloc.server.inputs import espresense, theengs
 from experiments.receivers import baselines, sites
 from experiments.receivers.replay import replay
 
@@ -44,17 +44,20 @@ def _scores(site: sites.Site, answers: pd.DataFrame) -> dict[str, object]:
 def _rows(site: sites.Site, on_training: bool) -> Iterator[dict[str, object]]:
     training, test = site.runs("train"), site.runs("test")
     training, test = (training[::2], training[1::2][:40]) if on_training else (training, test)
-    for boards, sending in (("Every packet", pd.DataFrame), ("ESPresense, simulated", sites.as_espresense)):
+    for boards, sending, lasts_s, lag_s in (
+        ("Every packet", pd.DataFrame, theengs.LASTS_S, 0),
+        ("ESPresense, simulated", sites.as_espresense, espresense.LASTS_S, espresense.LAG_S),
+    ):
         walks = [(run, sending(run)) for run in test]
-        survey = [sites.scans_of(site, run, sending(run), LASTS_S) for run in training]
+        survey = [sites.scans_of(site, run, sending(run), lasts_s, lag_s) for run in training]
         case = {"Site": site.name, "Reports": boards}
         for method, errors_m in baselines.errors_m(
-            site, survey, [sites.scans_of(site, *each, LASTS_S) for each in walks]
+            site, survey, [sites.scans_of(site, *each, lasts_s) for each in walks]
         ).items():
             yield case | {"Method": method, "Mean error, m": f"{errors_m.mean():.2f}"}
         for method, recorded in (("Positions of receivers", []), ("Surveyed", survey)):
             with tempfile.TemporaryDirectory() as folder:
-                answers = asyncio.run(replay(Path(folder), site, recorded, walks, [0.0, WEAKER_DB]))
+                answers = asyncio.run(replay(Path(folder), site, recorded, walks, [0.0, WEAKER_DB], bool(lag_s)))
             yield case | {"Method": method} | _scores(site, answers[answers["gain_db"] == 0])
             if recorded:
                 yield (

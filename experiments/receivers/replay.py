@@ -1,4 +1,4 @@
-"""The server without its HTTP, on a clock that the replay moves. It gets ESPresense's own messages."""
+"""The server without its HTTP, on a clock that the replay moves. It gets the receivers' own messages."""
 
 import json
 import sqlite3
@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import pandas as pd
 
-from cwtloc.server.inputs import espresense
+from cwtloc.server.inputs import espresense, theengs
 from cwtloc.server.live.receivers.scanning import make_scans
 from cwtloc.server.live.state import Live
 from cwtloc.server.settings import Settings
@@ -53,6 +53,7 @@ async def replay(
     survey: list[pd.DataFrame],
     walks: list[tuple[pd.DataFrame, pd.DataFrame]],
     gains_db: list[float],
+    is_espresense: bool,
 ) -> pd.DataFrame:
     """A row for each device and second. Each walk is its packets and those that are sent; each device has a gain."""
     with closing(Storage(folder)) as storage:
@@ -60,6 +61,7 @@ async def replay(
         live = Live(Settings(folder), storage)
         family, learner = live.family("home"), Learner(live)
         on_reading, _, on_status, on_enrolment = espresense.listeners(family.receivers).values()
+        on_packet, _ = theengs.listeners(family.receivers).values()
         for name in site.receivers.index:
             on_status(["espresense", "rooms", name, "status"], b"online", True)
         for gain_db in gains_db:
@@ -76,7 +78,10 @@ async def replay(
                     for receiver, dbm in zip(packets["receiver"], packets["dbm"], strict=True):
                         for gain_db in gains_db:
                             payload = json.dumps({"rssi": dbm + gain_db}).encode()
-                            on_reading(["espresense", "devices", f"{gain_db}", receiver], payload, False)
+                            if is_espresense:
+                                on_reading(["espresense", "devices", f"{gain_db}", receiver], payload, False)
+                            else:
+                                on_packet(["home", receiver, "BTtoMQTT", f"{gain_db}"], payload, False)
                     await make_scans(live)
                     for name, device in family.devices.items():
                         if device.answer and now_s - device.last_seen < PAUSE_S:

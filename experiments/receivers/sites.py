@@ -74,13 +74,12 @@ def by_second(run: pd.DataFrame, sent: pd.DataFrame) -> list[tuple[float, comple
     return [(ends_s[at], truths[at], sent.iloc[edges[at] : edges[at + 1]]) for at in range(len(ends_s))]
 
 
-def scans_of(site: Site, run: pd.DataFrame, sent: pd.DataFrame, lasts_s: float) -> pd.DataFrame:
-    """The scans that the server makes of a run: a column for each receiver, and `time` and `truth`."""
+def scans_of(site: Site, run: pd.DataFrame, sent: pd.DataFrame, lasts_s: float, lag_s: float = 0) -> pd.DataFrame:
+    """The scans that the server makes of a run: a column for each receiver, `time`, and the `truth` `lag_s` ago."""
     collector, rows = Collector(), []
-    for end_s, truth, packets in by_second(run, sent):
+    for end_s, _, packets in by_second(run, sent):
         for receiver, dbm, time_s in zip(packets["receiver"], packets["dbm"], packets["time"], strict=True):
             collector.add("tag", receiver, dbm, time_s, lasts_s)
-        rows += [
-            {"time": end_s, "truth": truth, **heard} for _, heard in collector.scans(end_s, list(site.receivers.index))
-        ]
-    return pd.DataFrame(rows, columns=["time", "truth", *site.receivers.index])
+        rows += [{"time": end_s, **heard} for _, heard in collector.scans(end_s, list(site.receivers.index))]
+    scans = pd.DataFrame(rows, columns=["time", *site.receivers.index])
+    return scans.assign(truth=np.interp(scans["time"].astype(float) - lag_s, run["time"], run["x"] + 1j * run["y"]))

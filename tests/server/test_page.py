@@ -313,6 +313,7 @@ def test_the_guide_leads_from_receivers_to_a_dot(browser, tmp_path):
         press(page, "Follow bluetooth-aa:bb:cc:00:00:01")
         page.get_by_label("Its name").fill("Keys")
         press(page, "Follow")
+        sees(page, "picked here")
         press(page, "Change the room of study_board")
         page.get_by_label("Room", exact=True).fill("Study")
         press(page, "Next")

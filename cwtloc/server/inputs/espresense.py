@@ -6,13 +6,15 @@ from collections.abc import Callable
 from cwtloc.server.live.receivers.receivers import Reading, Receivers
 
 LASTS_S = 12.0  # a board reports every 5 s, and one report may be lost
+LAG_S = 7.5  # it reports a mean over 15 s
 
 
 def listeners(receivers: Receivers) -> dict[str, Callable[[list[str], bytes, bool], None]]:
     def on_reading(levels: list[str], payload: bytes, is_retained: bool) -> None:
         report = json.loads(payload)
         if not is_retained:
-            receivers.hear(Reading(levels[3], levels[2], report.get("rssi"), LASTS_S, str(report.get("name") or "")))
+            label = str(report.get("name") or "")
+            receivers.hear(Reading(levels[3], levels[2], report.get("rssi"), LASTS_S, label, LAG_S))
 
     def on_status(levels: list[str], payload: bytes, is_retained: bool) -> None:
         if payload:

@@ -86,7 +86,8 @@ def add_sent(connection: sqlite3.Connection, labelled: Labelled, by_owner: bool)
     (scan, device, time_ms, _), kind = labelled, "owner" if by_owner else "scanner"
     if has(connection, labelled):
         return
-    own = "SELECT id FROM scans WHERE device = ?1 AND NOT deleted AND time_ms BETWEEN"
+    # A dump may interleave two rooms, but a scanner that comes back to a label starts afresh, to be judged alone.
+    own = f"SELECT id FROM scans WHERE device = ?1 AND NOT deleted{' AND room IS ?5' * by_owner} AND time_ms BETWEEN"
     before = f"({own} ?2 - ?3 AND ?2 ORDER BY time_ms DESC, id DESC LIMIT 1)"
     query = f"""SELECT recording FROM scans JOIN recordings ON recording = recordings.id
                 WHERE scans.id IN ({before}, ({own} ?2 + 1 AND ?2 + ?3 ORDER BY time_ms LIMIT 1)) AND NOT tapped

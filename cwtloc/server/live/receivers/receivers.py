@@ -22,6 +22,7 @@ class Reading(NamedTuple):
     Attributes:
         device: What the receiver calls it. `label` says more, for the owner to pick it by.
         lasts_s: The silence after which this kind of receiver no longer hears the device.
+        lag_s: How far its own filter makes it trail a walker.
     """
 
     receiver: str
@@ -29,6 +30,7 @@ class Reading(NamedTuple):
     dbm: object
     lasts_s: float
     label: str = ""
+    lag_s: float = 0
 
 
 @dataclass
@@ -36,6 +38,7 @@ class Health:
     """`status` is whether it says that it is online, if it does say. `heard_at` is its last report of any device."""
 
     status: bool | None = None
+    lag_s: float = 0
     heard_at: float | None = None
     since: float = field(default_factory=lambda: time.time())
 
@@ -87,6 +90,7 @@ class Receivers:
     def hear(self, reading: Reading) -> None:
         health = self.health[key := self.add(reading.receiver)]
         health.heard_at, health.status = time.time(), None if health.status is None else True
+        health.lag_s = reading.lag_s
         if not (is_number(reading.dbm) and reading.dbm and is_reading(dbm := float(reading.dbm))):  # type: ignore[arg-type]
             return
         if name := self.following.name_of(reading.device):

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
+from statistics import fmean
 
 from cwtloc.server.live.families import Family
 from cwtloc.server.live.state import Live, Sending
@@ -33,8 +34,13 @@ async def _of_family(live: Live, family: Family) -> None:
         live.survey_changed.set()
 
     async def receive(device: str, readings: dict[str, float]) -> None:
+        # As their age, the lag places a recording's scans where they were heard, and lets the tracker allow for it.
+        lag_s = fmean(receivers.health[receiver].lag_s for receiver in readings)
+        scan = Scan(
+            family.name, device, 0, {RECEIVERS: readings}, ages_s=dict.fromkeys(readings, lag_s) if lag_s else {}
+        )
         with suppress(Refusal):
-            await live.receive(Scan(family.name, device, 0, {RECEIVERS: readings}), Sending(by_owner=True))
+            await live.receive(scan, Sending(by_owner=True))
 
     found = list(receivers.collector.scans(time.time(), online))
     if receivers.maps is not None:  # or a restart would move everyone to the nearest receiver for a moment

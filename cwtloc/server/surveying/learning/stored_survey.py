@@ -79,7 +79,8 @@ def _labelled_survey(
             labels["room"] = terms.rooms.get(row["room"], row["room"])
             if changed := kept_up.get(row["id"]):
                 heard = {name: dbm for name, dbm in {**heard, **changed}.items() if dbm is not None}
-            yield heard, json.loads(row["ages"] or "{}"), labels
+            # Receivers' scans are labelled for when they were heard, so the model must not take their lag as usual.
+            yield heard, json.loads(row["ages"] or "{}") if source.receivers is None else {}, labels
 
     survey = in_terms(_survey(entries(), "the survey", excluded, source.bluetooth), terms)
     return survey.take(survey.heard.counts() > 0)
