@@ -16,7 +16,7 @@ KEEP_MEMORY := MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=10000000
 SWEEP = $(KEEP_MEMORY) $(BIN)/cwtloc train -m hydra/launcher=joblib hydra.launcher.n_jobs=$(WORKERS) $(if $(QUICK),seed=0)
 PAPER_DATA = $(or $(DATA),simulated $(if $(QUICK),,uci$(COMMA)library_small))
 
-.PHONY: install demo test lint lint-page paper leaderboard tuning tuned uji-cnn hard-cases evaluate report accuracy ablation benchmark receivers live add-on test-home-assistant
+.PHONY: install demo test lint lint-page docs docs-update paper leaderboard tuning tuned uji-cnn hard-cases evaluate report accuracy ablation benchmark receivers live add-on test-home-assistant
 .PHONY: tracking upkeep density months matcher matcher-left-out matcher-scales $(STUDIES)
 
 install: $(READY)
@@ -40,6 +40,16 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+COG = $(BIN)/python -m cogapp -P -n utf-8 -p 'from experiments.manual import reference, tables' --verbosity=1
+
+# The manual, in site/. A table that has drifted from its results, a warning or a dead link fails it.
+docs: $(READY)
+	$(COG) --check --check-fail-msg 'Run `make docs-update`.' README.md docs/*.md
+	$(BIN)/sphinx-build --fail-on-warning --fresh-env --quiet docs site
+
+docs-update: $(READY)
+	$(COG) -r README.md docs/*.md
 
 # The server's page. It needs Node; ARGS=--write mends what it can.
 lint-page:

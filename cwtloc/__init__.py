@@ -13,8 +13,12 @@ __all__ = ["Locator", "Tracker", "evaluate", "fit", "read", "train"]
 _HOMES = {"Locator": "cwtloc.locating.inference.locator", "Tracker": "cwtloc.locating.tracking.tracker"}
 
 
-def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `cwtloc --help` does not wait for pandas or onnxruntime.
+def _imported(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'cwtloc' has no attribute {name!r}")
     return getattr(importlib.import_module(_HOMES.get(name, "cwtloc.api")), name)
+
+
+# Imported on first use, so that `cwtloc --help` does not wait for pandas. A type checker sees only the real names.
+if not TYPE_CHECKING:
+    __getattr__ = _imported

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from cwtloc.install import require_training
 from cwtloc.readers.combining import combine
 from cwtloc.readers.files import read_files, survey_of
 from cwtloc.readers.geojson import read_walkable
-from cwtloc.readers.options import ReadOptions
+from cwtloc.readers.options import ReadingKeywords, ReadOptions
 from cwtloc.survey.advice import too_few_access_points
 from cwtloc.survey.spelling import respelled
 from cwtloc.survey.survey import Survey
@@ -30,7 +30,7 @@ Scans: TypeAlias = Survey | Source | Sequence[Source]
 MOST_ROOMS_SHOWN = 30  # by `fit`: about a screen
 
 
-def read(scans: Scans, *, model: "Locator | None" = None, **reading: Any) -> Survey:
+def read(scans: Scans, *, model: "Locator | None" = None, **reading: Unpack[ReadingKeywords]) -> Survey:
     """A file, a folder, a DataFrame or a list of them, as one survey.
 
     Args:
@@ -40,7 +40,7 @@ def read(scans: Scans, *, model: "Locator | None" = None, **reading: Any) -> Sur
     return _read(scans, model, tell, reading)
 
 
-def _read(scans: Scans, model: "Locator | None", note: Listener, reading: dict[str, Any]) -> Survey:
+def _read(scans: Scans, model: "Locator | None", note: Listener, reading: ReadingKeywords) -> Survey:
     options = ReadOptions.parse(**reading)
     if isinstance(scans, Survey):
         if given := options.given().keys() - {"bluetooth", "encoding"}:
@@ -86,7 +86,7 @@ def fit(
     overrides: Sequence[str] = (),
     show: Listener = tell,
     note: Listener | None = None,
-    **reading: Any,
+    **reading: Unpack[ReadingKeywords],
 ) -> "Locator":
     """Turn a survey into a locator, and write it to `output` if that is given.
 
@@ -132,7 +132,7 @@ def _read_recent(recent: Sequence[Scans], survey: Survey, note: Listener) -> lis
 
 
 def evaluate(
-    model: "Locator | str | os.PathLike[str]", survey: Scans, *, rooms: bool = False, **reading: Any
+    model: "Locator | str | os.PathLike[str]", survey: Scans, *, rooms: bool = False, **reading: Unpack[ReadingKeywords]
 ) -> dict[str, Any]:
     """Score a model, or a model file, on a labelled survey. docs/training.md lists the metrics.
 
@@ -142,7 +142,9 @@ def evaluate(
     return evaluation(model, survey, **reading).metrics(rooms)
 
 
-def evaluation(model: "Locator | str | os.PathLike[str]", survey: Scans, **reading: Any) -> "Evaluation":
+def evaluation(
+    model: "Locator | str | os.PathLike[str]", survey: Scans, **reading: Unpack[ReadingKeywords]
+) -> "Evaluation":
     """What `evaluate` scores."""
     from cwtloc.locating.evaluation.evaluation import Evaluation
     from cwtloc.locating.inference.locator import Locator
@@ -153,7 +155,9 @@ def evaluation(model: "Locator | str | os.PathLike[str]", survey: Scans, **readi
     return Evaluation.of(locator, read(survey, model=locator, **reading))
 
 
-def train(*overrides: str, survey: Scans | None = None, test: Scans | None = None, **reading: Any) -> "Run":
+def train(
+    *overrides: str, survey: Scans | None = None, test: Scans | None = None, **reading: Unpack[ReadingKeywords]
+) -> "Run":
     """One run, as `cwtloc train` does it. The result has `metrics`, `predictions` and `folder`.
 
     Args:

@@ -68,6 +68,7 @@ class GaussianNoise:
     sigma_db: NonNegativeFloat | None = None
 
     def altered(self, rssi: Tensor, spots: Tensor, generator: Generator) -> Tensor:
+        """A copy of (scans, access_points) dBm. `spots` is (scans,) a number for each surveyed place."""
         sigma_db = pooled_spread_db(rssi, spots) if self.sigma_db is None else self.sigma_db
         return torch.empty_like(rssi).normal_(0, sigma_db, generator=generator).add_(rssi)
 
@@ -80,6 +81,7 @@ class DeviceOffset:
     sigma_db: NonNegativeFloat = 5.0
 
     def altered(self, rssi: Tensor, spots: Tensor, generator: Generator) -> Tensor:
+        """A copy of (scans, access_points) dBm. `spots` is (scans,) a number for each surveyed place."""
         return rssi + rssi.new_empty(len(rssi), 1).normal_(0, self.sigma_db, generator=generator)
 
 
@@ -91,6 +93,7 @@ class MissedReadings:
     share: Share = 0.2
 
     def altered(self, rssi: Tensor, spots: Tensor, generator: Generator) -> Tensor:
+        """A copy of (scans, access_points) dBm. `spots` is (scans,) a number for each surveyed place."""
         return rssi.masked_fill(torch.empty_like(rssi).uniform_(generator=generator) < self.share, torch.nan)
 
 
@@ -98,6 +101,7 @@ class LocalAverage:
     """Each scan averaged with another from the same spot."""
 
     def altered(self, rssi: Tensor, spots: Tensor, generator: Generator) -> Tensor:
+        """A copy of (scans, access_points) dBm. `spots` is (scans,) a number for each surveyed place."""
         shuffled = torch.randperm(len(rssi), generator=generator, device=rssi.device)
         ordered, ranks = spots[shuffled].sort(stable=True)
         rows = shuffled[ranks]

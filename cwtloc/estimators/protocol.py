@@ -114,6 +114,7 @@ class Estimator(ABC):
         """Learn a site. `like` is its own earlier result on fewer scans, whose choices it should keep."""
 
     def restore(self, site: Site, state: Arrays) -> Fitted:
+        """The fitted estimator again, from the state that it gave. `cwtloc rescore` needs this."""
         raise NotImplementedError
 
     def unsuited(self, examples: Examples) -> str | None:

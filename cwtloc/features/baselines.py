@@ -33,6 +33,7 @@ class RawSignal(nn.Module):
         self.scaling = Scaling(scaling, 1, num_access_points)
 
     def fit(self, signal: Tensor) -> None:
+        """Learn the scaling from the training scans' (scans, access_points) signal."""
         self.scaling.fit(lambda batch: batch[:, None], signal)
 
     def forward(self, signal: Tensor) -> Tensor:
@@ -48,6 +49,7 @@ class PaddedImage(nn.Module):
         self.cells = math.prod(self.shape)
 
     def pad(self, signal: Tensor) -> Tensor:
+        """(batch, access_points) to (batch, length), with zeros after the readings."""
         return functional.pad(signal, (0, self.cells - signal.shape[1]))
 
     def forward(self, signal: Tensor) -> Tensor:
@@ -62,6 +64,7 @@ class PaddedScalogram(PaddedImage):
         self.scalogram = Scalogram(self.cells, **settings)
 
     def fit(self, signal: Tensor) -> None:
+        """Learn the scaling from the training scans' (scans, access_points) signal."""
         self.scalogram.fit(self.pad(signal))
 
     def forward(self, signal: Tensor) -> Tensor:
@@ -82,10 +85,12 @@ class PaddedFFT(PaddedImage):
         self.register_buffer("basis", torch.stack([basis.real, basis.imag]), persistent=False)
 
     def magnitudes(self, signal: Tensor) -> Tensor:
+        """The spectrum of each scan's padded signal, before it is scaled."""
         power = (signal @ self.basis[0]).square() + (signal @ self.basis[1]).square()
         return power.sqrt().unflatten(1, self.shape)
 
     def fit(self, signal: Tensor) -> None:
+        """Learn the scaling from the training scans' (scans, access_points) signal."""
         self.scaling.fit(self.magnitudes, signal)
 
     def forward(self, signal: Tensor) -> Tensor:

@@ -57,6 +57,7 @@ class Scalogram(nn.Module):
         return image
 
     def fit(self, signal: Tensor) -> None:
+        """Learn the scaling from the training scans' (scans, access_points) signal."""
         self.scaling.fit(self.magnitudes, signal)
 
     def forward(self, signal: Tensor) -> Tensor:

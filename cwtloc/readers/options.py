@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from typing import Any, Self
+from typing import Any, Literal, Self, TypedDict
 
 from cwtloc.errors import UserError
 from cwtloc.survey.identifiers import canonical_identifier, split_mac
@@ -31,6 +31,24 @@ UNNAMED = "column "  # and its number, in a table without a header
 def column_option(column: str, role: str) -> str:
     """The option that gives a column a role, as a user would type it."""
     return f"--column {shlex.quote(f'{column.removeprefix(UNNAMED)}={role}')}"
+
+
+class ReadingKeywords(TypedDict, total=False):
+    """The keywords that say how to read a file. docs/survey-files.md explains each."""
+
+    columns: Mapping[str, str]
+    exclude: str | Sequence[str]
+    bluetooth: bool
+    unit: str | float
+    strengths: Literal["percent", "nmcli", "unsigned"]
+    rooms_from: Literal["files", "folders", "sheets"]
+    receivers_from: Literal["files", "folders", "sheets"]
+    sheet: str | Sequence[str]
+    no_header: bool
+    gps: bool
+    window: float
+    dates: Literal["day-first", "month-first"]
+    encoding: str
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ class SplitRule:
             raise UserError(f"split.fold is {self.fold}: folds count from 0, so it is at most {self.folds - 1}.")
 
     def test(self, survey: Survey, task: str) -> Holdout:
+        """Divide a survey into its training side and its test scans."""
         official = _part(survey, "test")
         if self.name in ("auto", "official") and official.any():
             holdout = Holdout(official, "the official test set")
@@ -88,6 +89,7 @@ class SplitRule:
         return replace(holdout, mask=holdout.mask & ~lost)
 
     def uses_official_validation(self, survey: Survey) -> bool:
+        """Whether the validation scans are the publisher's own."""
         return self.name in ("auto", "official") and bool(_part(survey, "validation").any())
 
     def learnt_from(self, training_side: Survey) -> Survey:

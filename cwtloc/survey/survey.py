@@ -108,9 +108,11 @@ class Survey:
         return len(self.labels)
 
     def has(self, *names: str) -> bool:
+        """Whether it has all of these labels."""
         return all(name in self.labels for name in names)
 
     def has_clock(self) -> bool:
+        """Whether its times are dates, and not only an order or a time of day."""
         return self.has("time") and self.labels["time"].max() > REAL_CLOCK_S
 
     def take(self, rows: np.ndarray | slice) -> Self:
@@ -144,6 +146,7 @@ class Survey:
         return np.array([columns.get(name, -1) for name in self.access_points], np.int32)
 
     def heard_access_points(self) -> list[str]:
+        """Those that at least one scan heard."""
         counts = np.bincount(self.heard.columns, minlength=self.heard.width)
         return [self.access_points[column] for column in np.flatnonzero(counts)]
 
@@ -152,6 +155,7 @@ class Survey:
         return self.labels.reindex(columns=["x", "y"]).to_numpy(dtype=float)
 
     def frame(self) -> Frame:
+        """The way between its coordinates and metres."""
         return Frame.around(self.coordinates(), self.degrees, self.metres_per_unit or 1.0)
 
     def groups(self, *names: str) -> np.ndarray:

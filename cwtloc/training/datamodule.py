@@ -71,10 +71,12 @@ class FingerprintDataModule(pl.LightningDataModule):
 
     @property
     def input_shape(self) -> tuple[int, ...]:
+        """The shape of one scan's features, to build a network with."""
         return self.extractor.shape
 
     @property
     def num_places(self) -> int:
+        """How many places a network must choose among."""
         return len(self.site.places)
 
     @property

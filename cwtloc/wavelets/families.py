@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from pydantic import PositiveFloat
@@ -69,7 +68,7 @@ class Wavelet:
         return values.real.astype(complex) if self.real else values
 
 
-def named(family: str, real: bool = False, **parameters: Any) -> Wavelet:
+def named(family: str, real: bool = False, **parameters: float | str) -> Wavelet:
     """Any of ssqueezepy's wavelets, with its own parameter names."""
     try:
         source = ssqueezepy.Wavelet((family, {**parameters, "dtype": "float64"}))

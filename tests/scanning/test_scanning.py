@@ -49,7 +49,9 @@ def two_rooms(rooms):
 
 
 def test_the_readmes_five_minutes(laptop, cwtloc, two_rooms):
-    block = re.search(r"## Locate phones.*?```sh\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1]
+    block = re.search(
+        r"People who want to locate.*?```sh\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL
+    )[1]
     commands = [shlex.split(line, comments=True)[1:] for line in block.splitlines() if line.startswith("cwtloc ")]
     assert [command[0] for command in commands] == ["record", "record", "fit", "locate"]
     for command, scans in zip(commands, two_rooms.values(), strict=False):

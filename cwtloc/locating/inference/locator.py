@@ -128,6 +128,7 @@ class Locator:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], threads: int = 1) -> Self:
+        """Open a model file. `threads` is how many each answer may use."""
         return cls(open_model(Path(path), threads))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -179,6 +180,7 @@ class Locator:
         )
 
     def located(self, survey: Survey, outputs: Arrays) -> Located:
+        """The answers for a survey, from the outputs that `batches` gave for it."""
         heard = survey.heard_access_points()
         relied = [[self.access_points[column] for column in columns] for columns in self.metadata.relied_on]
         new = [name for name in heard if name not in self._columns]

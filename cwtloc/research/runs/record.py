@@ -150,6 +150,7 @@ class Run:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        """Open a finished run's folder."""
         with _reading(folder, RECORD):
             content = json.loads((folder / RECORD).read_bytes())
             newer = content["format_version"] > RECORD_FORMAT
@@ -172,6 +173,7 @@ class Run:
 
     @property
     def fold(self) -> int | None:
+        """Which fold it was tested on, if its split has folds."""
         return self.record.split.settings.get("fold")
 
     @property
@@ -186,6 +188,7 @@ class Run:
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
+        """A row for each test scan, with its true labels and its answer."""
         with _reading(self.folder, PREDICTIONS):
             table = read_predictions(self.folder / PREDICTIONS)
             if (~table["is_copy"]).sum() != self.metrics["n_test"] or table[["scan", "spot"]].isna().any(axis=None):
@@ -194,6 +197,7 @@ class Run:
 
     @cached_property
     def samples(self) -> dict[str, np.ndarray]:
+        """Sample features and the wavelet, as the report draws them."""
         if self.is_external:
             return {}
         with _reading(self.folder, SAMPLES), np.load(self.folder / SAMPLES) as arrays:

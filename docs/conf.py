@@ -1,0 +1,9 @@
+"""Sphinx's settings for the manual. `make docs` builds it."""
+
+project = html_title = "cwtloc"
+extensions = ["myst_parser"]
+exclude_patterns = ["browser"]
+html_theme = "furo"
+html_show_copyright = False
+myst_heading_anchors = 3
+highlight_language = "text"
