@@ -1,5 +1,5 @@
 # The defaults are the paper's proposal with its best known settings: Morse wavelet, scalogram, Gaussian noise, CNN.
-# Options that end in _paper have the settings that the paper states. docs/training.md describes each group.
+# Options that end in _paper have the settings that the paper states. docs/config.md lists them all.
 defaults:
   - _self_
   - data: simulated

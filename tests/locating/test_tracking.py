@@ -15,6 +15,7 @@ from scipy.spatial.transform import Rotation
 from cwtloc import Tracker, fit, read
 from cwtloc.errors import UserError
 from cwtloc.locating.inference.motion import Motion
+from cwtloc.locating.tracking.answers import TrackDecoder
 from cwtloc.locating.tracking.area import Area
 from cwtloc.locating.tracking.clock import Clock
 from cwtloc.locating.tracking.track import Observation, Track
@@ -151,6 +152,19 @@ def test_old_readings_are_brought_up_to_date_by_the_steps_since():
             yield abs(track.update(scan).estimate.position - at)
 
     assert np.mean(list(last_position(6))[60:]) < 0.5 * np.mean(list(last_position(0))[60:])
+
+
+def test_without_steps_the_radius_allows_for_a_walk_since_old_readings():
+    area = Area(Places(pd.DataFrame({"x": np.arange(40.0), "y": 0.0}), Frame()))
+
+    def radius_m(age_s, moved_m):
+        track = Track(Motion(pace_m_per_s=1), area)
+        for second in range(10):
+            scan = Observation(second, {0: second}, True, np.ones(1), 20 + 0j, 2, np.eye(40)[20], age_s, moved_m)
+            belief = track.update(scan)
+        return TrackDecoder(area)(belief)["radius_m"]
+
+    assert radius_m(0, None) < 3 and 8 < radius_m(8, None) < 10 and radius_m(8, 0j) < 3
 
 
 @pytest.fixture(scope="module")
@@ -324,9 +338,10 @@ def test_the_server_keeps_late_scans_out_until_the_clock_proves_to_be_set_back(t
 
         assert room_after(scans["R1"][0], now) == "R1"
         assert {room_after(scan, now - 3 * 3_600_000 + 50_000 * n) for n, scan in enumerate(scans["R5"][:5])} == {"R1"}
-        room_after(scans["R5"][5], 1000 * time.time() - 3_600_000)
-        time.sleep(2)
-        assert room_after(scans["R5"][6], 1000 * time.time() - 3_600_000) == "R5"
+        for scan in scans["R5"][5:7]:
+            assert room_after(scan, 1000 * time.time() - 3_600_000) == "R1"
+            time.sleep(1.1)
+        assert room_after(scans["R5"][7], 1000 * time.time() - 3_600_000) == "R5"
 
 
 def test_refusals_and_the_docs_example(locator, scans, tmp_path, monkeypatch):

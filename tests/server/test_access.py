@@ -183,6 +183,6 @@ def test_listening_on_every_ipv6_address_takes_ipv4_too():
 
 def test_the_manuals_systemd_unit_starts_a_real_command():
     unit = configparser.ConfigParser()
-    unit.read_string(code_blocks("server-care.md", "ini")[0])
+    unit.read_string(code_blocks("installing.md", "ini")[0])
     options = build_parser().parse_args(unit["Service"]["ExecStart"].split()[1:])
     assert (options.command, str(options.dir)) == ("serve", f"/var/lib/{unit['Service']['StateDirectory']}")

@@ -51,7 +51,7 @@ class TrackDecoder:
             "place": np.array(place),
             "position": np.array([position.real, position.imag]),
             "confidence": labels[label],
-            "radius_m": np.array(radius_m),
+            "radius_m": np.array(math.hypot(radius_m, belief.unseen_m)),
             "probabilities": probabilities / max(probabilities.sum(), 1e-30),
             "label_probabilities": labels,
             "level_probabilities": floors / max(floors.sum(), 1e-30),

@@ -21,6 +21,7 @@ FORGET_AFTER_S = 120.0
 OUTDATED_S = 45.0  # after this long the labels are a new scan's alone, and after 20 s it outweighs the earlier ones
 TAKEOVER_S = 20.0  # a scan that is resent for this long is all that is known
 MOST_LAG_S = 15.0
+LEAST_PACE_M_PER_S = Motion().pace_m_per_s  # for the radius; a slower survey's own fell short on training walks
 FASTEST_M_PER_S = 5.0  # steps that claim more are a fault
 
 
@@ -60,6 +61,7 @@ class Belief:
     own: np.ndarray | None = None  # (labels,) from its scan alone, if that was known
     weight: float = 1.0  # of `own` for the scans before it
     starts: bool = False  # the position's filter started afresh
+    unseen_m: float = 0.0  # how far it may have walked since its readings were heard
 
 
 class Track:
@@ -115,8 +117,10 @@ class Track:
     def _sighting(self, scan: Observation) -> Sighting | None:
         if scan.position is None:
             return None
-        stale_s = 0 if math.isnan(scan.age_s) else min(MOST_LAG_S, max(0, scan.age_s - self.motion.usual_age_s))
-        return Sighting.of(scan.position, scan.radius_m, scan.probabilities, stale_s, self.area)
+        return Sighting.of(scan.position, scan.radius_m, scan.probabilities, self._stale_s(scan), self.area)
+
+    def _stale_s(self, scan: Observation) -> float:
+        return 0 if math.isnan(scan.age_s) else min(MOST_LAG_S, max(0, scan.age_s - self.motion.usual_age_s))
 
     def _believe(self, scan: Observation, step: Step, starts: bool) -> Belief:
         last = self._last
@@ -135,6 +139,9 @@ class Track:
             own=last.labels if last.is_known else None,
             weight=min(self._weight, SCAN_WEIGHT) if scan is last else resent,
             starts=starts,
+            unseen_m=max(LEAST_PACE_M_PER_S, self.motion.pace_m_per_s) * self._stale_s(last)
+            if scan.moved_m is None
+            else 0,
         )
 
     @staticmethod

@@ -42,6 +42,5 @@ async def _of_family(live: Live, family: Family) -> None:
         with suppress(Refusal):
             await live.receive(scan, Sending(by_owner=True))
 
-    found = list(receivers.collector.scans(time.time(), online))
     if receivers.maps is not None:  # or a restart would move everyone to the nearest receiver for a moment
-        await asyncio.gather(*(receive(*each) for each in found))
+        await asyncio.gather(*(receive(*each) for each in receivers.collector.scans(time.time(), online)))
