@@ -143,6 +143,8 @@ class Live:
             age_s = max(0, now - stamp_ms / 1000 - device.delay.offset_s)
         else:
             age_s = device.delay.of(intake.time_ms(scan, 0) / 1000, now, BACKLOG_S if how.is_find3 and moves else inf)
+        # Until a clock that was set back has proved itself, its scans would make a present device look away.
+        moves = moves and not (device.answer and age_s > device.silence_s + STALE_S)
         if moves:
             heard_at, device.answer = device.take(scan, now - age_s), steady
             if steady and (metres := family.metres(steady)):
