@@ -5,9 +5,12 @@ import ast
 import importlib
 import inspect
 import re
+import subprocess
+import sys
 import textwrap
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import groupby, takewhile
+from operator import itemgetter
 from pathlib import Path
 
 import yaml
@@ -58,30 +61,24 @@ def _stub(node: ast.stmt) -> str:
     parts = [f'"""{text}{chr(10) * (chr(10) in text)}"""'] if text else []
     if isinstance(node, ast.ClassDef):
         head = f"class {node.name}({', '.join(map(ast.unparse, node.bases))}):".replace("()", "")
-        parts += [
-            f"{chr(10) * isinstance(each, ast.FunctionDef)}{_stub(each)}"
-            for each in node.body
-            if not isinstance(each, ast.Expr)
-        ]
+        parts += [_stub(each) for each in node.body if not isinstance(each, ast.Expr)]
     else:
         marks = [
             f"@{name}\n" for name in map(ast.unparse, node.decorator_list) if "property" in name or "method" in name
         ]
         returns = ast.unparse(node.returns or ast.Constant(None))
         head = f"{''.join(marks)}def {node.name}({ast.unparse(node.args)}) -> {returns}:"
-        head = "\n".join(
-            line for each in head.splitlines() for line in textwrap.wrap(each, 100, subsequent_indent=" " * 8)
-        )
     return f"{head}\n{textwrap.indent(chr(10).join(parts) or '...', '    ')}"
 
 
 def python_api() -> None:
-    last = ""
-    for module, node in public_names():
-        if module != last:
-            print(f"\n## {(last := module)}")
-        print(f"\n### {node.name}\n\n```python\n{_stub(node)}\n```")
-    print()
+    page = ""
+    for module, names in groupby(public_names(), itemgetter(0)):
+        page += f"\n## {module}\n" + "".join(
+            f"\n### {node.name}\n\n```python\n{_stub(node)}\n```\n" for _, node in names
+        )
+    command = [sys.executable, "-m", "ruff", "format", "--stdin-filename", "page.md"]
+    print(subprocess.run(command, input=page, capture_output=True, encoding="utf-8", check=True).stdout)
 
 
 def commands() -> None:
