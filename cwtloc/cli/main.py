@@ -61,14 +61,16 @@ def _add_scanning_commands(command: Callable[[str, str], argparse.ArgumentParser
     scan.add_argument("--json", action="store_true", help="as one line of a survey")
 
     record = command("record", "add scans of the room that you are in to a survey")
-    record.add_argument("room", nargs="+", metavar="ROOM")
-    record.add_argument("-o", "--output", type=Path, default=Path("survey.jsonl"), help="default: %(default)s")
+    record.add_argument("room", nargs="+", metavar="ROOM", help="the room's name")
     record.add_argument(
-        "--scans", type=_SCANS, metavar="N", help=f"default: {ENOUGH_SCANS}, or fewer if scans are slow"
+        "-o", "--output", type=Path, default=Path("survey.jsonl"), help="the survey (default: %(default)s)"
+    )
+    record.add_argument(
+        "--scans", type=_SCANS, metavar="N", help=f"how many (default: {ENOUGH_SCANS}, or fewer if scans are slow)"
     )
 
     locate = command("locate", "say where this computer is")
-    locate.add_argument("model", type=Path, metavar="MODEL.onnx")
+    locate.add_argument("model", type=Path, metavar="MODEL.onnx", help="as `cwtloc fit` wrote it")
     locate.add_argument("--watch", action="store_true", help="keep going, with a line for each new scan")
     locate.add_argument("--json", action="store_true", help="print each answer as a line of JSON")
 
@@ -84,7 +86,7 @@ def _add_scanning_commands(command: Callable[[str, str], argparse.ArgumentParser
         labelling.add_argument("--device", help="what to call this computer (default: its host name)")
     for repeating in (locate, send):
         repeating.add_argument(
-            "--every", type=_between(float, 0, 86_400), default=5, metavar="SECONDS", help="default: %(default)s"
+            "--every", type=_between(float, 0, 86_400), default=5, metavar="SECONDS", help="between scans (default: 5)"
         )
     for scanning in (scan, record, locate, send):
         scanning.add_argument("--interface", help="the WiFi adapter, on Linux and macOS")
@@ -111,12 +113,12 @@ def build_parser() -> argparse.ArgumentParser:
     _add_scanning_commands(command)
 
     inspect = command("inspect", "say how a survey is read, and where it needs more scans")
-    inspect.add_argument("surveys", nargs="+", type=Path, metavar="SURVEY")
+    inspect.add_argument("surveys", nargs="+", type=Path, metavar="SURVEY", help="files or folders")
     inspect.add_argument("--json", action="store_true", help="print the counts as one JSON object")
 
     fit = command("fit", "turn a survey into a model")
     fit.add_argument("inputs", nargs="+", metavar="SURVEY", help="files or folders, then any KEY=VALUE overrides")
-    fit.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.onnx")
+    fit.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.onnx", help="the file to write")
     fit.add_argument("--quick", action="store_true", help="test on one fold and not five, for a rougher estimate")
     fit.add_argument("--walkable", type=Path, metavar="AREA.geojson", help="polygons that tracked positions stay on")
     fit.add_argument(
@@ -129,18 +131,18 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     describe = command("describe", "say what a model knows, and how accurate it is in each room")
-    describe.add_argument("model", type=Path, metavar="MODEL.onnx")
+    describe.add_argument("model", type=Path, metavar="MODEL.onnx", help="as `cwtloc fit` wrote it")
     describe.add_argument("--json", action="store_true", help="print all its metadata, as an app needs it")
 
     predict = command("predict", "locate scans, as CSV on standard output")
-    predict.add_argument("model", type=Path, metavar="MODEL.onnx")
-    predict.add_argument("scans", nargs="+", type=Path, metavar="SCANS")
+    predict.add_argument("model", type=Path, metavar="MODEL.onnx", help="as `cwtloc fit` wrote it")
+    predict.add_argument("scans", nargs="+", type=Path, metavar="SCANS", help="files or folders")
     predict.add_argument("--track", action="store_true", help="follow each device, using its earlier scans and steps")
     predict.add_argument("--whole-walk", action="store_true", help="use each walk's later scans too")
 
     evaluate = command("evaluate", "score a model on a labelled survey")
-    evaluate.add_argument("model", type=Path, metavar="MODEL.onnx")
-    evaluate.add_argument("surveys", nargs="+", type=Path, metavar="SURVEY")
+    evaluate.add_argument("model", type=Path, metavar="MODEL.onnx", help="as `cwtloc fit` wrote it")
+    evaluate.add_argument("surveys", nargs="+", type=Path, metavar="SURVEY", help="files or folders")
     evaluate.add_argument("--json", action="store_true", help="print the metrics as JSON")
 
     for showing in (inspect, evaluate):
@@ -158,7 +160,9 @@ def build_parser() -> argparse.ArgumentParser:
     for each in (serve, address, backup, restore):
         each.add_argument("--dir", type=Path, help="where scans and models are kept (default: your data folder)")
     serve.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets phones reach it (default: %(default)s)")
-    serve.add_argument("--port", type=_between(int, 0, 65_535), default=8003, help="default: %(default)s")
+    serve.add_argument(
+        "--port", type=_between(int, 0, 65_535), default=8003, help="to listen on (default: %(default)s)"
+    )
     serve.add_argument("--model", type=Path, metavar="MODEL.onnx", help="start --family from this model")
     serve.add_argument(
         "--import",
@@ -181,7 +185,13 @@ def build_parser() -> argparse.ArgumentParser:
     serve.add_argument(
         "--history-days", type=_DURATION, default=7, help="keep tracking this long (default: %(default)s)"
     )
-    serve.add_argument("--away-after", type=_DURATION, default=300, metavar="SECONDS", help="default: %(default)s")
+    serve.add_argument(
+        "--away-after",
+        type=_DURATION,
+        default=300,
+        metavar="SECONDS",
+        help="the silence after which a device is away (default: %(default)s)",
+    )
     for each in (serve, address, backup, restore):
         each.set_defaults(**_from_environment())
 
@@ -189,14 +199,21 @@ def build_parser() -> argparse.ArgumentParser:
     command("pretrain", "make the matcher's weights; takes Hydra's overrides and flags")
 
     report = command("report", "write one HTML page, with figures and tables, from finished runs")
-    report.add_argument("runs", type=Path, metavar="RUNS_DIR")
+    report.add_argument("runs", type=Path, metavar="RUNS_DIR", help="a folder with runs anywhere below it")
     report.add_argument("-o", "--output", metavar="PAGE.html", help="or a folder for it (default: RUNS_DIR)")
-    report.add_argument("--compare", nargs=2, action="append", default=[], metavar=("A", "B"), help="two methods")
+    report.add_argument(
+        "--compare",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("A", "B"),
+        help="two methods to compare, by a part of their names",
+    )
 
     export = command("export-split", "write a split's training and test scans as CSV, for a method of your own")
-    export.add_argument("folder", type=Path, metavar="FOLDER")
+    export.add_argument("folder", type=Path, metavar="FOLDER", help="where to write them")
     predictions = command("import-predictions", "score your predictions for an exported split, and store them as runs")
-    predictions.add_argument("file", type=Path, metavar="PREDICTIONS.csv")
+    predictions.add_argument("file", type=Path, metavar="PREDICTIONS.csv", help="a row for each test scan")
     predictions.add_argument("--name", required=True, help="what reports call your method")
     predictions.add_argument("--seconds", type=_between(float, 0, 1e9), help="how long one fit took")
     predictions.add_argument("--encoding", help="of a file that is neither Unicode nor Windows' own")
@@ -204,7 +221,7 @@ def build_parser() -> argparse.ArgumentParser:
         external.add_argument("inputs", nargs="*", metavar="KEY=VALUE", help="data, task and split, as for `train`")
 
     rescore = command("rescore", "score finished runs again from their checkpoints, without training")
-    rescore.add_argument("runs", type=Path, metavar="RUNS_DIR")
+    rescore.add_argument("runs", type=Path, metavar="RUNS_DIR", help="a folder with runs anywhere below it")
     return parser
 
 

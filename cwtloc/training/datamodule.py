@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, Literal
 
 import pytorch_lightning as pl
@@ -10,7 +10,7 @@ import torch
 from pydantic import Field, InstanceOf
 from torch import Tensor, nn
 
-from cwtloc.augment.copies import makes_copies, with_copies
+from cwtloc.augment.copies import AltersReadings, AltersSurvey, makes_copies, with_copies
 from cwtloc.checks import Seed, checked
 from cwtloc.errors import UserError
 from cwtloc.estimators.protocol import Examples
@@ -48,7 +48,7 @@ class FingerprintDataModule(pl.LightningDataModule):
         survey: InstanceOf[Survey] | InstanceOf[Examples],
         features: Callable[..., nn.Module],
         *,
-        augment: Any = None,
+        augment: InstanceOf[AltersReadings] | InstanceOf[AltersSurvey] | Callable[..., Sequence[Tensor]] | None = None,
         normalise: nn.Module | None = None,
         test: InstanceOf[Survey] | None = None,
         task: Literal["auto", Task] = "auto",
@@ -171,7 +171,7 @@ class FingerprintDataModule(pl.LightningDataModule):
     def _training_batch(self, rows: Tensor) -> TrainingBatch:
         if not self.extractor.training:
             self.extractor.train()
-        if self.augment is None or self._has_copies:
+        if self._has_copies or not callable(self.augment):
             return TrainingBatch(self._features("training", self.rssi, rows), self.targets(rows))
 
         def nearby() -> tuple[Tensor, Tensor]:

@@ -105,6 +105,7 @@ def commands() -> None:
 
 def _argument(action: argparse.Action) -> tuple[str, str]:
     value = "" if action.nargs == 0 else action.metavar or "/".join(action.choices or [action.dest.upper()])
+    value = value if isinstance(value, str) else " ".join(value)
     usage = f"{', '.join(action.option_strings)} {value}{' ...' * (action.nargs in ('+', '*'))}".strip()
     return f"`{usage}`", (action.help or "") % vars(action)
 

@@ -106,7 +106,10 @@ function progress(device, recording) {
   const hints = [
     recording.passed_over > 0 && `${counted(recording.passed_over, "repeated or older scan")} not counted.`,
     now() - device.last_seen > SLOW_S && `Its last scan came ${ago(device.last_seen)}: is its scanner running?`,
-    now() - device.last_seen <= SLOW_S && now() - device.last_fresh > SLOW_S && device.method === "scanner" && THROTTLING,
+    now() - device.last_seen <= SLOW_S &&
+      now() - device.last_fresh > SLOW_S &&
+      device.method === "scanner" &&
+      THROTTLING,
   ];
   return hints.filter(Boolean).join(" ");
 }
