@@ -15,6 +15,8 @@ from cwtloc.errors import UserError
 from cwtloc.research.config.compose import compose
 from cwtloc.research.config.settings import create
 
+pytestmark = pytest.mark.xdist_group("public")  # so that each survey is read once
+
 
 @pytest.mark.parametrize(
     ("name", "shape", "train", "test"),
