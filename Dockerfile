@@ -15,7 +15,7 @@ EXPOSE 8003
 # Home Assistant sets BUILD_ARCH, and gives an add-on a /data that only root can write. start.py gives root up.
 ARG BUILD_ARCH
 ARG FIRST_USER=${BUILD_ARCH:+root}
-USER ${FIRST_USER:-cwtloc}
+USER ${FIRST_USER:-8003}
 
 HEALTHCHECK --start-period=60s CMD ["python", "/start.py", "health"]
 CMD ["python", "/start.py"]

@@ -7,3 +7,4 @@ html_theme = "furo"
 html_show_copyright = False
 myst_heading_anchors = 3
 highlight_language = "text"
+html_static_path = html_css_files = ["wrap.css"]

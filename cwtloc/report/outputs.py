@@ -50,9 +50,9 @@ def _caption(figure: Figure) -> dict[str, str]:
     return {"title": figure.title, "note": figure.note}
 
 
-def write_page(path: Path, template: str, **values: Any) -> None:
+def write_page(path: Path, template: str, private: bool = False, **values: Any) -> None:
     environment = jinja2.Environment(loader=jinja2.PackageLoader("cwtloc.report", "."), autoescape=True)
-    with atomic_path(path) as scratch:
+    with atomic_path(path, private) as scratch:
         scratch.write_text(environment.get_template(template).render(values), encoding="utf-8", errors="replace")
 
 

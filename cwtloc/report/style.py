@@ -58,7 +58,8 @@ def legible(text: str) -> str:
 
 
 def wrapped(text: str, width: int) -> str:
-    return textwrap.fill(legible(text), width, break_on_hyphens=False)
+    lines = textwrap.wrap(legible(text), width, break_on_hyphens=False, break_long_words=False)
+    return "\n".join(textwrap.fill(line, width) for line in lines)  # a word that is too long breaks at a hyphen
 
 
 class CaptionedFigure(Figure):

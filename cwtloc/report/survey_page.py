@@ -68,4 +68,6 @@ def _write(
     path: Path, title: str, summary: Sequence[str], sections: dict[str, list[Figure]], advice: Advice, **more: object
 ) -> None:
     shown = {heading: list(map(embedded, figures)) for heading, figures in sections.items() if figures}
-    write_page(path, "survey.html", title=title, summary=summary, sections=shown, steps=advice.steps, **more)
+    write_page(
+        path, "survey.html", private=True, title=title, summary=summary, sections=shown, steps=advice.steps, **more
+    )

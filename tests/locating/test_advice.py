@@ -73,6 +73,7 @@ def test_pages(cwtloc, rooms, dropped, titles):
     cwtloc("evaluate", MODEL, "survey.csv", "--report", "pages/model.html")
     cwtloc("inspect", "survey.csv", "--report", "pages/survey.html")
     assert sorted(path.name for path in Path("pages").iterdir()) == ["model.html", "survey.html"]
+    assert {path.stat().st_mode & 0o777 for path in Path("pages").iterdir()} == {0o600}  # they name APs and rooms
     for name, wanted in (("model", titles), ("survey", titles[-2:])):
         page = Path(f"pages/{name}.html").read_text("utf-8")
         shown = re.findall(r'<img .*?alt="(.*?)"', page)

@@ -17,7 +17,7 @@ UNIX_TIMES_S = (1.2e9, 2.2e9)  # from 2008 to 2039
 LAST_SPREADSHEET_DAY = 60_000  # in 2064
 IMPLAUSIBLE_AGE_S = 300  # for most readings: scanners forget an AP within a minute
 WIDEST_SURVEY_DEGREES = 0.5  # about 50 km
-_LOCAL_DATE = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2\d{2,4}")
+_LOCAL_DATE = re.compile(r"(\d{1,2})(?P<mark>[./-])(\d{1,2})(?P=mark)\d{2,4}")
 _DATE = re.compile(
     rf"(20\d\d-\d\d-\d\d|{_LOCAL_DATE.pattern})([T ,]+\d{{1,2}}:\d\d.*)?|{times.CLOCK.pattern[4:]}", re.I
 )

@@ -27,8 +27,6 @@ class Storage:
                 f"{survey} is {'empty' if survey.exists() else 'missing'}, though a server has used this folder: "
                 "restore a backup, or start afresh with another --dir."
             )
-        if has_secret and not survey.exists():
-            self.notes.append(f"{survey} was missing, so the survey starts afresh.")
         try:
             self.survey = Database(survey, SURVEY_MIGRATIONS, durable=True)
         except DamageError as error:
