@@ -96,7 +96,7 @@ def test_a_newcomer_with_a_throttled_phone_is_guided_to_a_first_answer(browser, 
                 for scan in (last, last, last := flat.scan(room)):
                     scanner.send(scan)
                 if number == 3:
-                    sees(page, "4 of 20 fresh scans.8 repeated or older scans not counted", "recording")
+                    sees(page, "4 of 20 fresh scans.8 repeated or older scans skipped", "recording")
             sees(page, f"Done. Stored 20 scans of {room} from phone", "recorded")
         server.trained()
         scanner.send(flat.scan("kitchen"))  # all the others may have come before there was a model
@@ -329,7 +329,7 @@ def test_the_guide_leads_from_receivers_to_a_dot(browser, tmp_path):
             tap(page, at)
             expect(page.locator(".receiver")).to_have_count(count)
             expect(page.locator("main")).not_to_contain_text("Tap where")
-        sees(page, "Another would help most at the +", "receivers")
+        sees(page, "Another receiver would help most at the +", "receivers")
         press(page, "Live")
         carry_until("by the receivers' positions", "positions")
         expect(page.locator(".device .dot")).to_have_count(1)

@@ -5,6 +5,7 @@ import time
 from contextlib import contextmanager
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +13,10 @@ from hypothesis import strategies as st
 from cwtloc import read
 from cwtloc.server.live.receivers.collecting import Collector
 from cwtloc.server.live.receivers.following import Following
+from cwtloc.server.live.receivers.radio_maps import SURVEY, RadioMap, Signal
+from cwtloc.server.storage.receivers import Placement
+from cwtloc.server.surveying.learning.receiver_maps import _covered
+from cwtloc.survey.survey import Survey
 from tests.broker import Broker
 from tests.flat import BOARDS, QUICK_RECEIVERS, ROOMS, Flat, heard_by_boards
 from tests.serving import holds, serving, wait_for
@@ -79,7 +84,8 @@ def test_from_the_nearest_receiver_through_a_dot_to_a_survey(tmp_path):
             server.add_plan()
             for board, at in BOARDS.items():
                 assert server.post("/app/change-receiver", receiver=board, x=at.real, y=at.imag)["success"]
-            assert abs(complex(*answers(ROOMS["den"], "den", "positions")["position"]) - ROOMS["den"]) < 4
+            dot = wait_for(lambda: answers(ROOMS["den"], "den", "positions")["position"])
+            assert abs(complex(*dot) - ROOMS["den"]) < 4
             for room in ("den", "hall", "loft"):  # the hall has no receiver
                 for _ in range(3):
                     carry(ROOMS[room])
@@ -90,6 +96,15 @@ def test_from_the_nearest_receiver_through_a_dot_to_a_survey(tmp_path):
             answers(ROOMS["kitchen"], "kitchen", "positions")  # a room that is not recorded loses nothing
             wait_for(lambda: "tag" in broker.sensors()[1].get("home/occupants/hall", ""))
 
+            for board in ("den_board", "study_board"):  # only a room without recordings follows its board's name
+                client.publish(f"espresense/rooms/{board}/name", "Snug")
+            rooms = wait_for(
+                lambda: (
+                    len(found := [each["room"] for each in server.survey()["receivers"] if each["name"] == "snug"]) == 2
+                    and found
+                )
+            )
+            assert rooms == ["den", "snug"]
             client.publish("espresense/rooms/den_board/status", "offline", retain=True)
             wait_for(lambda: not server.live()["receivers"]["health"]["den_board"]["online"])
             answers(ROOMS["den"], "den", "survey", without=["den_board"])
@@ -115,6 +130,47 @@ def test_from_the_nearest_receiver_through_a_dot_to_a_survey(tmp_path):
             assert max(each["x"] or 0 for each in server.survey()["receivers"]) == BOARDS["study_board"].real
 
 
+@pytest.mark.parametrize("offline", [None, "den_board"])
+def test_recording_a_hall_takes_no_room_next_to_it(offline):
+    rng, boards = np.random.default_rng(0), [board for board in BOARDS if board != offline]
+
+    def heard(at):
+        return {board: dbm for board, dbm in heard_by_boards(at, rng).items() if board in boards}
+
+    def method(at):
+        (signal := Signal()).take(heard(at), 0)
+        signal.best_map([RadioMap(SURVEY, "", None, covers, {}, None, [])])
+        return signal.method
+
+    rooms = ["hall", "kitchen"] * 60
+    scans = pd.DataFrame(heard(ROOMS[room] + complex(*rng.uniform(-2, 2, 2))) for room in rooms)
+    survey = Survey(scans.to_numpy(np.float32), boards, pd.DataFrame({"room": rooms}), "simulated")
+    covers = _covered(survey, {board: Placement(board, board.removesuffix("_board")) for board in boards})
+    assert np.mean([method(ROOMS["hall"]) == SURVEY for _ in range(50)]) > 0.8
+    assert [board for board in boards if method(BOARDS[board] + 1.5j) == SURVEY] == ["kitchen_board"]
+
+
+def test_outages_send_nobody_away_and_bring_no_forgotten_board_back(tmp_path):
+    broker = Broker(tmp_path)
+
+    def report(client):
+        client.publish("espresense/settings/watch/config", "{}", retain=True)
+        client.publish("espresense/rooms/shed/name", "Shed", retain=True)
+        client.publish("espresense/rooms/shed/status", "offline", retain=True)
+        client.publish("espresense/devices/watch/hall", '{"rssi": -60}')
+        return state(server, "watch").get("location") == "hall"
+
+    with home(tmp_path, broker, "--away-after", 4) as server:
+        with broker.running(), broker.listening() as (client, _):
+            wait_for(lambda: report(client))
+        wait_for(lambda: time.time() > state(server, "watch")["last_seen"] + 6)
+        with broker.running(), broker.listening() as (client, messages):
+            wait_for(lambda: report(client) and broker.sensors()[0] == {"watch": "hall"})
+            assert [each.payload for each in messages if each.topic == "home/event/watch"] == []
+            wait_for(lambda: broker.sensors()[0] == {"watch": "away"})
+        assert [each["id"] for each in server.survey()["receivers"]] == ["hall"]
+
+
 def test_only_enrolled_and_picked_devices_leave_a_trace_and_no_key_does(tmp_path, capfd):
     broker, other_key = Broker(tmp_path), KEY[::-1]
 
@@ -138,9 +194,10 @@ def test_only_enrolled_and_picked_devices_leave_a_trace_and_no_key_does(tmp_path
             assert wait_for(report) == ["ann"]
             assert server.get("/app/nearby", family="home") == []
             nearby = wait_for(
-                lambda: report() and len(found := server.get("/app/nearby", family="home")) == 4 and found
+                lambda: report() and len(found := server.get("/app/nearby", family="home")) == 3 and found
             )
             assert nearby[0]["label"] == "tile aa:bb:cc:dd:ee:ff"
+            assert "Another device" in server.post("/app/follow", digest=nearby[0]["digest"], device="Ann")["message"]
             for each, name in ((nearby[0], "Keys"), (next(each for each in nearby if "phone" in each["label"]), "Bob")):
                 server.post("/app/follow", digest=each["digest"], device=name)
             wait_for(lambda: report() == ["ann", "bob", "keys"])

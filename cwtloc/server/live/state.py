@@ -31,6 +31,7 @@ from cwtloc.text import quoted
 
 MOST_SCANS_TOGETHER = 8  # to locate; more only make the first of them wait
 STALE_S = 30  # a scan that comes later than this goes into the history, but is not news
+HEARD_AGAIN_S = 75  # the slowest receivers report about once a minute
 BACKLOG_S = 7 * 86_400  # FIND3's scanners hold nothing back for this long, so an older time is a wrong clock's
 
 
@@ -237,8 +238,14 @@ class Live:
 
     async def notice_silence(self) -> None:
         for family in list(self.families.values()):
+            is_on_mqtt = family.name == self.settings.receivers_family
+            if is_on_mqtt and self.home_assistant and not self.home_assistant.broker.is_connected:
+                family.receivers.listening_since = time.monotonic()
+            listened_s = time.monotonic() - family.receivers.listening_since
+            has_listened = listened_s > min(self.settings.away_after_s, HEARD_AGAIN_S)
             for device in family.devices.values():
-                if self.is_away(device):
+                # An outage of the broker or the server is no reason to tell Home Assistant that everyone has left.
+                if self.is_away(device) and (has_listened or RECEIVERS not in device.scan.sensors):
                     event = device.presence.see(AWAY_ANSWER, time.time())
                 else:
                     event = device.presence.settle(time.time())

@@ -32,13 +32,15 @@ def save(connection: sqlite3.Connection, family: str, receiver: str, placement: 
 
 
 def set_names(connection: sqlite3.Connection, family: str, names: dict[str, str | None]) -> dict[str, Placement]:
-    """Add receivers, or note what they call themselves now. Returns all of the family's."""
+    """Add receivers, or note their new names, which rename a room that has no recordings. Returns all of them."""
     families.add(connection, family)
     known = of_family(connection, family)
     for receiver, name in names.items():
         old = known.get(receiver, Placement(receiver, receiver))
         name = name or old.name
-        save(connection, family, receiver, old._replace(name=name, room=name if old.room == old.name else old.room))
+        recorded = connection.execute("SELECT 1 FROM scans WHERE family = ? AND room = ?", (family, old.room))
+        room = name if old.room == old.name and not recorded.fetchone() else old.room
+        save(connection, family, receiver, old._replace(name=name, room=room))
     return of_family(connection, family)
 
 

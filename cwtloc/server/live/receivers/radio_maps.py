@@ -26,7 +26,7 @@ class RadioMap:
 
     Attributes:
         method: `SURVEY` or `POSITIONS`.
-        covers: It answers while one of these receivers is the nearest.
+        covers: It answers while one of these receivers is the nearest, and leads the next by at most so many dB.
         fingerprints: (spots, receivers) mean dBm, for the receivers in `columns`.
         coverage: The errors to expect, as the page draws them.
     """
@@ -34,7 +34,7 @@ class RadioMap:
     method: str
     digest: str
     locator: Locator
-    covers: frozenset[str]
+    covers: dict[str, float]
     columns: dict[str, int]
     fingerprints: np.ndarray
     coverage: list[dict]
@@ -72,7 +72,9 @@ class Signal:
 
     def best_map(self, maps: Iterable[RadioMap]) -> RadioMap | None:
         """So that recording some rooms, or placing some receivers, takes nothing from the others."""
-        best = next((each for each in maps if self.nearest in each.covers), None)
+        others = (dbm for receiver, dbm in self.levels_dbm.items() if receiver != self.nearest)
+        lead_db = self.levels_dbm[self.nearest] - max(others, default=UNHEARD_DBM)
+        best = next((each for each in maps if lead_db <= each.covers.get(self.nearest, -math.inf)), None)
         self.method = best.method if best else NEAREST
         return best
 

@@ -52,13 +52,16 @@ class Receivers:
     """`placements` are as stored, by identifier.
 
     Attributes:
+        names: What each calls itself, also if it is not in use.
         unsaved: The names of those that are new or renamed.
+        listening_since: When the server last became able to hear them, on the monotonic clock.
         maps: The best first. None until they have been fitted once.
         layout: The working receivers' placements, for which the maps are, or will be while `is_stale`.
     """
 
     placements: dict[str, Placement] = field(default_factory=dict)
     health: dict[str, Health] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)
     unsaved: dict[str, str | None] = field(default_factory=dict)
     following: Following = field(default_factory=Following)
     collector: Collector = field(default_factory=Collector)
@@ -66,25 +69,31 @@ class Receivers:
     maps: list[RadioMap] | None = None
     layout: dict[str, Placement] = field(default_factory=dict)
     is_stale: bool = False
+    listening_since: float = field(default_factory=time.monotonic)
 
     def place(self, placements: dict[str, Placement]) -> None:
         self.placements = placements
         self.health = {key: self.health.get(key) or Health() for key in (*placements, *self.unsaved)}
 
-    def add(self, receiver: str, name: str | None = None) -> str:
-        """Note that there is such a receiver, and what it calls itself. Returns its identifier."""
-        key, name = clean_name(canonical_identifier(receiver), "receiver"), name and clean_name(name, "receiver's name")
-        if key not in self.health:
+    def add(self, receiver: str) -> str:
+        """Note that there is such a receiver, and that it works. Returns its identifier."""
+        if (key := _key(receiver)) not in self.health:
             if len(self.health) >= MAX_RECEIVERS:
                 raise Refusal(f"The family has reached its limit of {MAX_RECEIVERS} receivers.", 429)
-            self.health[key], self.unsaved[key] = Health(), name
-        elif name and (key not in self.placements or self.placements[key].name != name):
-            self.unsaved[key] = name
+            self.health[key], self.unsaved[key] = Health(), self.names.get(key)
         return key
+
+    def set_name(self, receiver: str, name: str) -> None:
+        """This adds none, since a broker keeps the names of boards that are long gone."""
+        key, name = _key(receiver), clean_name(name, "receiver's name")
+        if key in self.health or len(self.names) < MAX_RECEIVERS:
+            self.names[key] = name
+        if key in self.health and (key not in self.placements or self.placements[key].name != name):
+            self.unsaved[key] = name
 
     def set_status(self, receiver: str, is_online: bool) -> None:
         """Only of one that is known, since other things tell their status on the same topics."""
-        if health := self.health.get(clean_name(canonical_identifier(receiver), "receiver")):
+        if health := self.health.get(_key(receiver)):
             health.status = is_online
 
     def hear(self, reading: Reading) -> None:
@@ -107,3 +116,7 @@ class Receivers:
     def forget(self, device: str) -> None:
         self.collector.forget(device)
         self.signals.pop(device, None)
+
+
+def _key(receiver: str) -> str:
+    return clean_name(canonical_identifier(receiver), "receiver")

@@ -23,6 +23,7 @@ from cwtloc.server.surveying.terms import Terms
 from cwtloc.survey.survey import Survey
 
 ROOM_SHARE, FEWEST_SCANS = 0.25, 3  # in which a receiver is the loudest, for the survey to have been around it
+USUAL_LEADS = 0.95  # of a room's scans; the rest may be noise
 MOST_FINGERPRINTS = 400  # that each scan is compared with, for its gain
 
 
@@ -47,12 +48,8 @@ def fit(folder: Path, name: str, layout: dict[str, Placement], known: Collection
     found = []
     for method, survey in surveys.items():
         if survey is not None:
-            covers = _covered(survey, layout) if method == SURVEY else survey.access_points
-            fields: dict[str, Any] = {
-                "method": method,
-                "digest": stored_survey.digest(survey),
-                "covers": frozenset(covers),
-            }
+            covers = _covered(survey, layout) if method == SURVEY else dict.fromkeys(survey.access_points, np.inf)
+            fields: dict[str, Any] = {"method": method, "digest": stored_survey.digest(survey), "covers": covers}
             if fields["digest"] not in known:
                 locator, held_out = fitted_model(survey)
                 fields |= {"locator": locator.content, "coverage": list(coverage(survey, held_out, terms))}
@@ -72,12 +69,17 @@ def opened(fitted: Iterable[dict[str, Any]], earlier: Iterable[RadioMap]) -> lis
     return maps
 
 
-def _covered(survey: Survey, layout: dict[str, Placement]) -> set[str]:
-    loudest = pd.Series(np.array(survey.access_points)[np.nan_to_num(survey.rssi, nan=-np.inf).argmax(axis=1)])
+def _covered(survey: Survey, layout: dict[str, Placement]) -> dict[str, float]:
+    """A receiver in a room that is not recorded may be the loudest next door, but it leads by more in its own."""
+    dbm = np.nan_to_num(survey.rssi, nan=UNHEARD_DBM)
+    loudest = pd.Series(np.array(survey.access_points)[dbm.argmax(axis=1)])
     if not survey.has("room"):
-        return set(loudest.value_counts().loc[lambda scans: scans >= FEWEST_SCANS].index)
+        return dict.fromkeys(loudest.value_counts().loc[lambda scans: scans >= FEWEST_SCANS].index, np.inf)
+    ranked = np.sort(np.pad(dbm, [(0, 0), (1, 0)], constant_values=UNHEARD_DBM))
+    leads_db = pd.Series(ranked[:, -1] - ranked[:, -2]).groupby([survey.rooms(), loudest]).quantile(USUAL_LEADS)
     shares, rooms = loudest.groupby(survey.rooms()).value_counts(normalize=True), set(survey.labels["room"].str.lower())
-    return {key for _, key in shares.index[shares >= ROOM_SHARE]} | {key for key in layout if layout[key].room in rooms}
+    next_door = leads_db[shares.index[shares >= ROOM_SHARE]].groupby(level=1).max().to_dict()
+    return next_door | {key: np.inf for key in layout if layout[key].room in rooms}
 
 
 def _fingerprints(survey: Survey, receivers: Iterable[str]) -> np.ndarray:

@@ -13,11 +13,13 @@ from cwtloc.server.live.receivers.following import digest_of, safe_name
 from cwtloc.server.live.state import Live
 from cwtloc.server.settings import MAX_DEVICES, Refusal
 from cwtloc.server.storage import receivers
+from cwtloc.server.storage.rows import RECEIVERS
 from cwtloc.server.surveying import editing
 from cwtloc.server.web.routes.bodies import Metres, OfDevice, OfFloor, Reply
 from cwtloc.server.web.routes.edits import Edited, edit
 from cwtloc.server.web.routes.find3_scanners import REFUSALS, TAG
 from cwtloc.server.web.routes.recordings import MOST_SCANS, require_on_plan
+from cwtloc.text import quoted
 
 MOST_LISTED = 30
 
@@ -45,6 +47,9 @@ def routes(live: Live) -> APIRouter:
     async def follow(family: Family, digest: str, name: str) -> None:
         if len(picked := family.receivers.following.picked) >= MAX_DEVICES:
             raise Refusal(f"The family has reached its limit of {MAX_DEVICES:,} devices.", 429)
+        scanning = (each.name for each in family.devices.values() if RECEIVERS not in each.scan.sensors)
+        if name in {*picked.values(), *family.receivers.following.enrolled(), *scanning}:
+            raise Refusal(f"Another device is called {quoted(name)}: choose another name.")
         await live.storage.history.write(receivers.follow, family.name, digest, name)
         picked[digest] = name
 

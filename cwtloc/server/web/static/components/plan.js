@@ -91,7 +91,7 @@ export function Plan(floor, marks, onTap, wide = false) {
       role: "application",
       "aria-label": `Plan of ${floorName(floor) || "the site"}. ${help}`,
       made: (node) => watcher.observe(node),
-      ...gestures({ pan, zoom, tap: (spot) => onTap?.(metres(spot), scale()), centre }),
+      ...gestures({ pan, zoom, tap: (spot) => (onTap ? onTap(metres(spot), scale()) : null), centre }),
     },
     plan && h.image({ href: url("picture", { number: plan.picture }), ...picture, preserveAspectRatio: "none" }),
     h.clipPath({ id: "picture" }, h.rect(plan ? picture : { ...size })),

@@ -196,7 +196,7 @@ export function Plans() {
       ]
     : plan.lined_up
       ? [
-          `The picture is ${+plan.width_m.toFixed(1)} m wide. Measure a distance that you know to make that exact.`,
+          `The picture is ${+plan.width_m.toFixed(1)} m wide. If that is not right, measure a distance that you know.`,
           Button("Measure", start("measure")),
           Button("Line up", start("line-up")),
           plan.pins

@@ -37,11 +37,11 @@ function advice() {
   );
   const [worst] = rooms.filter((room) => room.room).sort((a, b) => (a.right ?? 1) - (b.right ?? 1));
   if (plan)
-    return `Another would help most at the + on the plan${floorName(plan) && ` of ${floorName(plan)}`}, ${gapOn(plan).gap.toFixed(0)} m from any receiver.`;
-  if (worst) return `Another would help most in ${worst.room}, which has none.`;
+    return `Another receiver would help most at the + on the plan${floorName(plan) && ` of ${floorName(plan)}`}, ${gapOn(plan).gap.toFixed(0)} m from any receiver.`;
+  if (worst) return `Another receiver would help most in ${worst.room}, which has none.`;
   return state.survey.receivers.some((each) => each.x !== null)
     ? "No part of the plan is far from a receiver."
-    : "Another helps most in a room that has none.";
+    : "Another receiver helps most in a room that has none.";
 }
 
 function ReceiverRow(receiver) {
@@ -72,7 +72,7 @@ function ReceiverRow(receiver) {
           go({ ...floor, tool: "receiver", receiver: receiver.id });
           scrollTo(0, 0);
         },
-        { "aria-label": `Place ${receiver.name}` },
+        { "aria-label": `${receiver.x === null ? "Place" : "Move"} ${receiver.name}` },
       ),
     !health.online && Button("Forget…", () => edit("forget-receiver", body, "Forget this receiver?", "Forget")),
   );

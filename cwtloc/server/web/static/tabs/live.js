@@ -115,7 +115,9 @@ export function Live() {
       canDraw(floor) ? Plan(floor, marks) : Note("This floor has no plan."),
       canDraw(floor) &&
         here.some((device) => !device.position) &&
-        Note("A device has a dot only where you have recorded points or a walk, or else placed receivers."),
+        Note(
+          "A recorded room has dots only if you recorded points or a walk in it. Other rooms need placed receivers.",
+        ),
     ),
     ByRoom(found),
   );

@@ -104,7 +104,7 @@ function doubt(device, floor, room, spot) {
 
 function progress(device, recording) {
   const hints = [
-    recording.passed_over > 0 && `${counted(recording.passed_over, "repeated or older scan")} not counted.`,
+    recording.passed_over > 0 && `${counted(recording.passed_over, "repeated or older scan")} skipped, as is usual.`,
     now() - device.last_seen > SLOW_S && `Its last scan came ${ago(device.last_seen)}: is its scanner running?`,
     now() - device.last_seen <= SLOW_S &&
       now() - device.last_fresh > SLOW_S &&
