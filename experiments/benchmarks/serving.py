@@ -31,6 +31,7 @@ from cwtloc.survey.scan import Scan
 from experiments.benchmarks.measuring import Result, run_cwtloc
 
 DEVICES, SCANS_PER_SECOND, SHORT_S = 200, 2000, 10
+LOADS = ((1000, SHORT_S), (1500, SHORT_S), (SCANS_PER_SECOND, SHORT_S), (SCANS_PER_SECOND, 10 * SHORT_S))
 LABELLED_SCANS = 50_000
 WEEK_S, INTERVAL_S = 7 * 86_400, 5
 Sent = tuple[str, int, bool]  # a scan's device and time, and whether it is kept as a labelled scan or as an answer
@@ -38,10 +39,10 @@ Labelled = tuple[dict[str, float], dict[str, Any]]
 
 
 async def load(
-    address: str, scans: list[Labelled], seconds: int, acknowledged: list[Sent], labels: bool = False
+    address: str, scans: list[Labelled], rate: int, seconds: int, acknowledged: list[Sent], labels: bool = False
 ) -> np.ndarray:
     """Each scan's latency, counted from when it was due so that a stall cannot hide."""
-    url, total = urlsplit(address), seconds * SCANS_PER_SECOND
+    url, total = urlsplit(address), seconds * rate
     connections = [await asyncio.open_connection(url.hostname, url.port) for _ in range(DEVICES)]
     sensors = [json.dumps({"wifi": wifi}) for wifi, _ in scans]
     latencies, start, start_ms = np.empty(total), time.perf_counter() + 0.1, round(1000 * time.time())
@@ -51,10 +52,10 @@ async def load(
         label = '"l":"extra",' * (labels and number % 10 == 0)
         with closing(writer):
             for turn in range(number, total, DEVICES):
-                due = start + turn / SCANS_PER_SECOND
+                due = start + turn / rate
                 await asyncio.sleep(due - time.perf_counter())
                 own = sensors[(number * 97 + turn // DEVICES) % len(sensors)]
-                time_ms = start_ms + 1000 * turn // SCANS_PER_SECOND
+                time_ms = start_ms + 1000 * turn // rate
                 body = f'{{"f":"{FAMILY}","d":"d{number}","t":{time_ms},{label}"s":{own}}}'
                 writer.write(
                     f"POST {url.path}/data HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
@@ -97,24 +98,24 @@ def _under_load(folder: Path, model: tuple[str, ...], scans: list[Labelled]) -> 
     with running_server(str(folder / "busy"), "--import", str(folder / "survey.jsons"), *model) as (address, process):
         server, memory, scanner = psutil.Process(process.pid), [], Addresses(folder / "busy").url("scanner")
         with survey_tab(address), ThreadPoolExecutor(1) as thread:  # Playwright has this thread's event loop
-            for seconds in (SHORT_S, 10 * SHORT_S):
+            for rate, seconds in LOADS:
                 started = time.perf_counter()
-                latencies = thread.submit(asyncio.run, load(scanner, scans, seconds, acknowledged)).result()
+                latencies = thread.submit(asyncio.run, load(scanner, scans, rate, seconds, acknowledged)).result()
                 memory.append(server.memory_info().rss / 1e6)
-                rate = len(latencies) / (time.perf_counter() - started)
-                detail = f"{rate:.0f} scans/s; median {1e3 * np.median(latencies):.0f} ms"
+                reached = len(latencies) / (time.perf_counter() - started)
+                detail = f"{reached:.0f} scans/s; median {1e3 * np.median(latencies):.0f} ms"
                 yield Result(
-                    f"99th percentile over {seconds} s",
+                    f"99th percentile at {rate:,} scans a second, over {seconds} s",
                     1e3 * np.percentile(latencies, 99),
                     "ms",
                     most=100,
                     detail=detail,
                 )
-        detail = f"{memory[0]:.0f} MB to {memory[1]:.0f} MB"
-        yield Result("memory after a run ten times as long", memory[1] / memory[0], "×", most=1.1, detail=detail)
+        detail = f"{memory[-2]:.0f} MB to {memory[-1]:.0f} MB"
+        yield Result("memory after a run ten times as long", memory[-1] / memory[-2], "×", most=1.1, detail=detail)
         threading.Timer(3, process.kill).start()
         with suppress(OSError, EOFError):
-            asyncio.run(load(scanner, scans, SHORT_S, acknowledged, labels=True))
+            asyncio.run(load(scanner, scans, SCANS_PER_SECOND, SHORT_S, acknowledged, labels=True))
     with running_server(str(folder / "busy")) as (address, _), httpx.Client(base_url=address, trust_env=False) as http:
         kept = {(scan["d"], scan["t"], True) for scan in http.get(f"/api/v1/data/{FAMILY}").json()["data"]}
         for number in range(DEVICES):

@@ -34,6 +34,8 @@ LEAPS_PER_S = 1.6e-3  # the chance of turning up wherever the scan says, as afte
 OFF_GROUND = 0.28  # the weight that a particle keeps after a second where one cannot walk
 LAG_LEFT = 0.5  # of the answers' lag, a guessed course makes up for the rest
 SMOOTHING_SPREADS = 0.2  # of the median
+# Normal noise with a mean square of 1. Drawing it afresh would take a fifth of an update's time.
+_NOISE = np.random.default_rng(0).normal(0, math.sqrt(0.5), 2 * 2**16).view(complex)
 
 
 class Sighting(NamedTuple):
@@ -81,7 +83,7 @@ class ParticleFilter:
     """It is seeded, so the same scans always give the same track. `backwards` runs against the time.
 
     Attributes:
-        estimate, expected: After the last scan, and just before it was taken in.
+        estimate, expected: After the last scan, and just before it was taken in. Only a backward run keeps the second.
     """
 
     def __init__(self, first: Sighting, motion: Motion, area: Area, backwards: bool = False) -> None:
@@ -104,7 +106,8 @@ class ParticleFilter:
         elapsed_s, self._waited_s = self._waited_s, 0
         self._walked.append((time_s + elapsed_s, walked_m + (step.moved_m or 0)))
         self._move(elapsed_s, step.moved_m)
-        self.expected = self._mean()
+        if self._lag_sign < 0:
+            self.expected = self._mean()
         if step.sighting is not None:
             self._weigh(step.sighting, elapsed_s, step.moved_m)
         self.estimate = self._settle(elapsed_s)
@@ -115,8 +118,8 @@ class ParticleFilter:
         return Estimate(position, self._weights @ _squared(self._positions - position))
 
     def _noise(self, count: int = PARTICLES) -> np.ndarray:
-        """With a mean square of 1."""
-        return self._rng.normal(0, math.sqrt(0.5), 2 * count).view(complex)
+        start = int(self._rng.random() * (len(_NOISE) - count))
+        return _NOISE[start : start + count]
 
     def _drawn_paces(self) -> np.ndarray:
         usual = self._motion.pace_m_per_s
