@@ -181,7 +181,9 @@ def test_dates_that_a_spreadsheet_turned_into_numbers(read):
     assert read("time,AP1\n45244.5,-50\n45246.25,-51\n").labels["time"].tolist() == [45244.5, 45246.25]
 
 
-@pytest.mark.parametrize("day", ["2026-12-13", "13.12.2026", "13/12/2026", "12/13/2026", "13-12-26"])
+@pytest.mark.parametrize(
+    "day", ["2026-12-13", "2026/12/13", "13.12.2026", "12/13/2026", "13-12-26", "13-Dec-2026", "December 13 2026"]
+)
 def test_the_only_column_of_dates_is_the_time_whatever_its_name(read, day):
     survey = read(f"Wann,AP1\n{day} 10:00:00,-50\n{day} 10:00:05,-51\n")
     assert survey.labels["time"].tolist() == [1_797_156_000, 1_797_156_005]

@@ -18,9 +18,9 @@ LAST_SPREADSHEET_DAY = 60_000  # in 2064
 IMPLAUSIBLE_AGE_S = 300  # for most readings: scanners forget an AP within a minute
 WIDEST_SURVEY_DEGREES = 0.5  # about 50 km
 _LOCAL_DATE = re.compile(r"(\d{1,2})(?P<mark>[./-])(\d{1,2})(?P=mark)\d{2,4}")
-_DATE = re.compile(
-    rf"(20\d\d-\d\d-\d\d|{_LOCAL_DATE.pattern})([T ,]+\d{{1,2}}:\d\d.*)?|{times.CLOCK.pattern[4:]}", re.I
-)
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY = rf"20\d\d[-/]\d\d?[-/]\d\d?|{_LOCAL_DATE.pattern}|\d\d?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} \d\d?,? 20\d\d"
+_DATE = re.compile(rf"({_DAY})([T ,]+\d\d?:\d\d.*)?|{times.CLOCK.pattern[4:]}", re.I)
 
 
 def is_clock(column: Column) -> bool:
