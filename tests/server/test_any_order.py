@@ -72,8 +72,12 @@ class Household(RuleBasedStateMachine):
         return self.server.get("/api/history", family="home", device=device).get("answers", [])
 
     def edit(self, path, **body):
-        reply, before = self.server.post(f"/app/{path}", **body), self.expected
-        if reply["success"]:
+        """Each edit is first tried and undone, so that even a short run tests an undo of every kind."""
+        before = self.expected
+        if tried := self.server.post(f"/app/{path}", **body).get("edit"):
+            assert self.server.post("/app/undo", edit=tried)["success"]
+            assert self.labels() == before
+        if (reply := self.server.post(f"/app/{path}", **body))["success"]:
             self.expected = self.labels()
             self.edits |= {reply["edit"]: (before, self.expected)} if reply.get("edit") else {}
         return reply
@@ -83,8 +87,11 @@ class Household(RuleBasedStateMachine):
 
     @initialize()
     def first_survey(self):
-        for room in ("den", "study"):
+        """With edits to undo, and deleted scans to remove."""
+        for room in ("den", "study", "loft"):
             self.record("owner", "zelda's", room, room, "")
+        self.keep_or_delete(0, keeps=False)
+        self.rename_room("den", "", "snug")
 
     @rule(role=st.sampled_from(["owner", "scanner"]), device=devices, place=places, room=names, floor=floors)
     def record(self, role, device, place, room, floor):

@@ -68,7 +68,8 @@ async def choose(live: Live, family: Family, number: int, ask: bool) -> tuple[ed
 
     def store(connection: sqlite3.Connection) -> tuple[edits.Edit | None, int | None]:
         stored, edit, made = families.get(connection, family.name), None, None
-        is_own = number == stored.own_model
+        # While a change waits to be trained, the model that answers is already an earlier one.
+        is_own = number == stored.own_model and (stored.chosen_model or stored.trained_revision >= stored.revision)
         if not is_own and model.last_edit is not None and model.last_edit >= stored.expired_edit:
             before = labels.read(connection, family.name)
             edit = undoing.go_back(before, model, edits.since(connection, family.name, model.last_edit))
