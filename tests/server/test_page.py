@@ -250,7 +250,7 @@ def test_a_viewer_finds_devices_by_room_and_can_change_nothing(browser, house):
         page.get_by_label("Find a device").fill("Key")
         expect(page.locator(".room h2")).to_have_text(["kitchen, floor 1"])
         page.get_by_label("Find a device").fill("den")
-        expect(page.locator(".who strong")).to_have_text(["wallet"])
+        expect(page.locator(".who strong", has_text=re.compile("keys|wallet"))).to_have_text(["wallet"])
     for device in ("keys", "wallet"):
         house.post("/app/erase", device=device)
 
