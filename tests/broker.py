@@ -2,8 +2,6 @@
 
 import json
 import re
-import shutil
-import socket
 import subprocess
 import time
 from contextlib import contextmanager
@@ -12,22 +10,21 @@ import jinja2
 import pytest
 from paho.mqtt.client import CallbackAPIVersion, Client
 
+from cwtloc.server.demo_receivers import broker_command
 from tests.serving import wait_for
 
 
 class Broker:
     def __init__(self, folder):
-        self.program = shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin")
-        if not self.program:
+        try:
+            self.command, self.port = broker_command(folder)
+        except SystemExit:
             pytest.skip("mosquitto is not installed")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
-        self.conf, self.option = folder / "broker.conf", ("--mqtt", f"mqtt://127.0.0.1:{self.port}")
-        self.conf.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous true\n")
+        self.option = ("--mqtt", f"mqtt://127.0.0.1:{self.port}")
 
     @contextmanager
     def running(self):
-        with subprocess.Popen([self.program, "-c", self.conf]) as process:
+        with subprocess.Popen(self.command) as process:
             try:
                 yield process
             finally:

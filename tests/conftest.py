@@ -17,7 +17,7 @@ from cwtloc.cli.main import main
 from cwtloc.datasets.simulated import simulate
 from tests.helpers import MODEL
 from tests.scanners import Computer
-from tests.serving import serving
+from tests.serving import WITH_MODEL, serving
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -90,6 +90,13 @@ def computer(tmp_path, monkeypatch):
 def shared(tmp_path_factory):
     """A server that starts empty, for a module's tests to share."""
     with serving(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def with_model(tmp_path_factory):
+    """A server that starts from a model, for a module's tests to share."""
+    with serving(tmp_path_factory.mktemp("server"), *WITH_MODEL) as running:
         yield running
 
 

@@ -8,6 +8,7 @@ import re
 import socket
 import sqlite3
 import sys
+from pathlib import Path
 
 import uvicorn
 
@@ -34,6 +35,21 @@ def run(options: argparse.Namespace) -> None:
         raise UserError("--receivers listens on a broker: add --mqtt URL. FIND3's passive mode needs neither.")
     if not re.fullmatch(r"[\w.-]+(/[\w.-]+)*", options.discovery_prefix):
         raise UserError("--discovery-prefix must be a plain topic, such as homeassistant.")
+    if options.model and not options.family:
+        raise UserError("--model needs to know whose it is: add --family NAME, as your scanners send it.")
+    os.umask(0o077)  # people's whereabouts are for the owner's eyes only
+    logging.basicConfig(format="%(message)s")
+    try:
+        with locked(folder, "stop it, or give another --dir"):
+            _serve(folder, options)
+    except Refusal as error:
+        raise UserError(str(error)) from error
+    except sqlite3.Error as error:
+        raise UserError(f"The database in {folder} failed ({error}): free some space, or restore a backup.") from error
+
+
+def _serve(folder: Path, options: argparse.Namespace) -> None:
+    family = clean_name(options.family, "family") if options.family else None
     settings = Settings(
         folder,
         options.history_days,
@@ -42,25 +58,10 @@ def run(options: argparse.Namespace) -> None:
         options.bluetooth,
         options.mqtt,
         options.discovery_prefix,
-        (options.family or "home").strip().lower() if options.receivers else None,
+        (family or "home") if options.receivers else None,
     )
-    if options.model and not options.family:
-        raise UserError("--model needs to know whose it is: add --family NAME, as your scanners send it.")
-    os.umask(0o077)  # people's whereabouts are for the owner's eyes only
-    logging.basicConfig(format="%(message)s")
-    try:
-        with locked(folder, "stop it, or give another --dir"):
-            _serve(settings, options)
-    except Refusal as error:
-        raise UserError(str(error)) from error
-    except sqlite3.Error as error:
-        raise UserError(f"The database in {folder} failed ({error}): free some space, or restore a backup.") from error
-
-
-def _serve(settings: Settings, options: argparse.Namespace) -> None:
     listener, storage = listening.listen(options.host, options.port), Storage(settings.folder)
     tell(*storage.notes)
-    family = clean_name(options.family, "family") if options.family else None
     for path in options.imports:
         print(import_dump(storage, family, path))
     if options.model and family:

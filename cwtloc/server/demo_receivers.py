@@ -20,15 +20,21 @@ BOARDS = {
 }
 
 
-@contextmanager
-def running_broker(folder: str) -> Iterator[tuple[str, Client]]:
-    """Yields its URL on loopback, and a client that has announced the boards and an enrolled phone."""
+def broker_command(folder: str | Path) -> tuple[list[str], int]:
+    """The command that runs mosquitto on a free loopback port, and that port."""
     if not (program := shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin")):
         raise SystemExit("The simulated boards need an MQTT broker: install mosquitto.")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     (config := Path(folder, "mosquitto.conf")).write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\n")
-    with subprocess.Popen([program, "-c", config], stderr=subprocess.DEVNULL) as process:
+    return [program, "-c", str(config)], port
+
+
+@contextmanager
+def running_broker(folder: str) -> Iterator[tuple[str, Client]]:
+    """Yields its URL on loopback, and a client that has announced the boards and an enrolled phone."""
+    command, port = broker_command(folder)
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         client = Client(CallbackAPIVersion.VERSION2)
         client.connect_async("127.0.0.1", port)
         for board in BOARDS:

@@ -25,16 +25,15 @@ from cwtloc.server.storage.folder import Storage
 from cwtloc.server.web import app
 from cwtloc.server.web.app import create_app
 from tests.helpers import code_blocks, scans_in
-from tests.serving import WITH_MODEL, serving, wait_for
+from tests.serving import serving, wait_for
 
 SCAN = {"a": -50}
 pytestmark = pytest.mark.xdist_group("access")
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("server"), *WITH_MODEL) as running:
-        yield running
+def server(with_model):
+    return with_model
 
 
 def every_route(folder):

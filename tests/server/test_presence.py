@@ -13,15 +13,13 @@ from cwtloc.server.live.answers import AWAY_ANSWER, Answer
 from cwtloc.server.live.delay import Delay
 from cwtloc.server.live.presence import Presence
 from tests.helpers import scans_in
-from tests.serving import WITH_MODEL, serving
 
 pytestmark = pytest.mark.xdist_group("presence")
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("server"), *WITH_MODEL) as running:
-        yield running
+def server(with_model):
+    return with_model
 
 
 def answer(room):

@@ -12,6 +12,7 @@ from cwtloc.server.live.answers import AWAY, Answer, frame
 from cwtloc.server.live.devices import Device
 from cwtloc.server.live.discovery import Discovery, topic
 from cwtloc.server.live.mqtt import Broker
+from cwtloc.server.live.presence import Whereabouts
 
 LEAST_MOVE_M = 1.0  # about what a parked phone's position wanders
 PATIENCE_S = 3  # for the broker to take a withdrawal
@@ -36,10 +37,7 @@ class HomeAssistant:
         self.broker.retain(topic("location", *names), json.dumps(frame(device.scan, answer)))
         if event:
             self.broker.announce(topic("event", *names), json.dumps(event))
-        is_there, state = (
-            presence.now == (answer.location, answer.floor, answer.building),
-            (presence.now, presence.since),
-        )
+        is_there, state = presence.now == Whereabouts.of(answer), (presence.now, presence.since)
         shown, before = self._shown.get(names, (None, None))
         has_moved = metres and (not before or math.dist(metres, before) > max(LEAST_MOVE_M, answer.radius_m or 0))
         if state != shown or (is_there and has_moved):

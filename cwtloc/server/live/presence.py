@@ -17,6 +17,10 @@ class Whereabouts(NamedTuple):
     floor: str | None = None
     building: str | None = None
 
+    @classmethod
+    def of(cls, answer: Answer) -> "Whereabouts":
+        return cls(answer.location, answer.floor, answer.building)
+
 
 @dataclass
 class Presence:
@@ -37,7 +41,7 @@ class Presence:
 
     def see(self, answer: Answer, time_s: float, is_fresh: bool = True, at_once: bool = False) -> dict[str, Any] | None:
         """Take in a tracked answer. Returns the event, if the room changes."""
-        seen = Whereabouts(answer.location, answer.floor, answer.building)
+        seen = Whereabouts.of(answer)
         if seen != self._rival:
             self._rival, self._rival_since, self._rival_scans = seen, time_s, 0
         self._rival_scans += is_fresh or not self._rival_scans
@@ -48,12 +52,12 @@ class Presence:
 
     def rename(self, answer: Answer) -> None:
         """The room that it is in has that answer's name now."""
-        self.now = self._rival = Whereabouts(answer.location, answer.floor, answer.building)
+        self.now = self._rival = Whereabouts.of(answer)
 
     def remember(self, answer: Answer, time_s: float) -> None:
         """Take an answer as the last known room, without saying that the device is there now."""
         if answer.status == "ok":
-            self.last_room, self.last_room_at = Whereabouts(answer.location, answer.floor, answer.building), time_s
+            self.last_room, self.last_room_at = Whereabouts.of(answer), time_s
 
     def settle(self, time_s: float, at_once: bool = False) -> dict[str, Any] | None:
         """Returns the event, if a new room has held long enough by now."""

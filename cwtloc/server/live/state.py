@@ -117,6 +117,11 @@ class Live:
     def is_away(self, device: Device) -> bool:
         return device.silence_s > self.settings.away_after_s
 
+    def can_hear_receivers(self, family: Family) -> bool:
+        """Those on MQTT need the broker."""
+        is_connected = bool(self.home_assistant and self.home_assistant.broker.is_connected)
+        return is_connected or family.name != self.settings.receivers_family
+
     def current_answer(self, device: Device) -> Answer:
         """The device's last answer, or `away` after a silence."""
         return AWAY_ANSWER if self.is_away(device) else device.answer or Answer()
@@ -238,8 +243,7 @@ class Live:
 
     async def notice_silence(self) -> None:
         for family in list(self.families.values()):
-            is_on_mqtt = family.name == self.settings.receivers_family
-            if is_on_mqtt and self.home_assistant and not self.home_assistant.broker.is_connected:
+            if not self.can_hear_receivers(family):
                 family.receivers.listening_since = time.monotonic()
             listened_s = time.monotonic() - family.receivers.listening_since
             has_listened = listened_s > min(self.settings.away_after_s, HEARD_AGAIN_S)

@@ -17,18 +17,20 @@ WIDTHS_M = (0.1, 1e5)  # from a desk to a city
 MOST_STRETCH = 2  # between the plan's distance and the map's; a guessed width is seldom further out
 
 
-def lined_up(plan: Plan | None) -> Plan:
-    """The plan, if a tap on its picture means what it should."""
-    if not plan:
+def _plan_of(labels: Labels, floor: Floor) -> Plan:
+    if floor not in labels.plans:
         raise Refusal("There is no such plan.", 404)
+    return labels.plans[floor]
+
+
+def lined_up(plan: Plan) -> Plan:
+    """The plan, if a tap on its picture means what it should."""
     if not plan.lined_up:
         raise Refusal("This floor's picture is not lined up with its recorded points: do that first, on Set up.", 409)
     return plan
 
 
-def _changing(labels: Labels, floor: Floor, words: str, new: Plan | None) -> Edit:
-    if not (new or floor in labels.plans):
-        raise Refusal("There is no such plan.", 404)
+def _changing(floor: Floor, words: str, new: Plan | None) -> Edit:
     if new and not WIDTHS_M[0] <= new.width_m <= WIDTHS_M[1]:
         raise Refusal(f"That would make the picture {new.width_m:.3g} m wide: check the distance, in metres.")
     return Edit(words, 0, {"plan": {floor: new}}, {"floor": floor, "tapped": True})
@@ -47,16 +49,17 @@ def set_picture(labels: Labels, floor: Floor, picture: int, aspect: float, width
     marked = {scan.floor for scan in labels.scans.values() if scan.placed}
     if plan.pins or floor in marked | {each.floor for each in labels.receivers.values() if each.position}:
         plan, words = plan._replace(lined_up=False), f"{words} It must then be lined up with the recorded points."
-    return _changing(labels, floor, words, plan)
+    return _changing(floor, words, plan)
 
 
 def delete_plan(labels: Labels, floor: Floor) -> Edit:
-    return _changing(labels, floor, f"Delete the plan of {floor_name(floor)}. Its scans stay in the survey.", None)
+    _plan_of(labels, floor)  # refuses if there is none
+    return _changing(floor, f"Delete the plan of {floor_name(floor)}. Its scans stay in the survey.", None)
 
 
 def rescale(labels: Labels, floor: Floor, width_m: float) -> Edit:
     """Tapped points stay on the picture, so their metres change. Coordinates that were sent stay as they are."""
-    old = lined_up(labels.plans.get(floor))
+    old = lined_up(_plan_of(labels, floor))
 
     def scaled(x: float, y: float) -> tuple[float, float]:
         factor = width_m / old.width_m
@@ -64,7 +67,7 @@ def rescale(labels: Labels, floor: Floor, width_m: float) -> Edit:
 
     pins = old.pins and tuple((*scaled(x, y), latitude, longitude) for x, y, latitude, longitude in old.pins)
     words = f"Make the plan of {floor_name(floor)} {width_m:.4g} m wide, from {old.width_m:.4g} m."
-    edit = _changing(labels, floor, words, old._replace(width_m=width_m, pins=pins))
+    edit = _changing(floor, words, old._replace(width_m=width_m, pins=pins))
     tapped = [scan for scan in labels.scans.values() if scan.tapped and scan.floor == floor]
     positions = {scan.id: scaled(*scan.position) for scan in tapped if scan.position}
     receivers = {
@@ -81,8 +84,7 @@ def line_up(labels: Labels, floor: Floor, matches: list[tuple[float, float, floa
     Args:
         matches: Two of: a position's x and y, and the x and y of where it belongs on the picture as that lies now.
     """
-    if not (old := labels.plans.get(floor)):
-        raise Refusal("There is no such plan.", 404)
+    old = _plan_of(labels, floor)
     (first, first_target), (second, second_target) = ((complex(*each[:2]), complex(*each[2:])) for each in matches)
     if first == second or first_target == second_target:
         raise Refusal("Lining up takes two different points, far apart.")
@@ -90,12 +92,12 @@ def line_up(labels: Labels, floor: Floor, matches: list[tuple[float, float, floa
     corner = first + factor * (complex(old.left_m, old.bottom_m) - first_target)
     new = old._replace(width_m=old.width_m * abs(factor), left_m=corner.real, bottom_m=corner.imag, lined_up=True)
     words = f"Line up the picture of {floor_name(floor)} with its points, which keep their coordinates."
-    return _changing(labels, floor, words, new._replace(turn=old.turn + cmath.phase(factor)))
+    return _changing(floor, words, new._replace(turn=old.turn + cmath.phase(factor)))
 
 
 def pin(labels: Labels, floor: Floor, pins: tuple[Pin, ...]) -> Edit:
     """Without pins, it takes the plan off the map."""
-    plan, words = lined_up(labels.plans.get(floor)), f"Take the plan of {floor_name(floor)} off the map."
+    plan, words = lined_up(_plan_of(labels, floor)), f"Take the plan of {floor_name(floor)} off the map."
     if pins:
         on_plan_m = abs(complex(*pins[1][:2]) - complex(*pins[0][:2]))
         on_map_m = on_plan_m and on_plan_m * abs(_map_of(pins)[1])

@@ -83,9 +83,9 @@ def create_app(live: Live, addresses: Addresses, port: int) -> ASGIApp:
             for family in live.families.values():
                 for device in family.devices.values():
                     live.publish(device)
-            for source in (espresense, theengs) if live.settings.receivers_family else ():
-                listened = live.family(live.settings.receivers_family or "").receivers
-                live.home_assistant.broker.listeners |= source.listeners(listened)
+            if name := live.settings.receivers_family:
+                for source in (espresense, theengs):
+                    live.home_assistant.broker.listeners |= source.listeners(live.family(name).receivers)
             live.home_assistant.broker.start()
         yield
         for chore in chores:

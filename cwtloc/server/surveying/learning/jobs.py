@@ -44,9 +44,8 @@ class Stored:
 
 @dataclass(frozen=True)
 class Refit:
-    """The model of the survey at a revision."""
+    """The model of the scans in use, and the recordings that are held."""
 
-    revision: int
     held: Held
     model: ModelRow | None
 
@@ -91,7 +90,7 @@ def refit(folder: Path, name: str, bluetooth: bool) -> Refit:
         errors = compact(list(coverage(stored.survey, held_out, Terms.read(stored.family.terms))))
         file = model_files.save(folder / MODELS, locator)
         model = model._replace(file=file, summary=model_files.summary(locator), coverage=errors)
-    return Refit(stored.family.revision, stored.held, model if model.file else None)
+    return Refit(stored.held, model if model.file else None)
 
 
 def fitted_model(survey: Survey) -> tuple[Locator, pd.DataFrame | None]:

@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 
 from cwtloc.server.live.devices import Device
 from cwtloc.server.live.families import Family
+from cwtloc.server.live.presence import Whereabouts
 from cwtloc.server.live.state import Live
 from cwtloc.server.storage import history
 from cwtloc.server.storage.rows import RECEIVERS, main_readings
@@ -43,7 +44,7 @@ def _device_state(live: Live, family: Family, device: Device, by_owner: bool) ->
     room = presence.now if presence.now and answer.status == "ok" and presence.now == presence.last_room else None
     state |= {
         "location": room.location if room else answer.location,
-        "is_moving": bool(room) and room != (answer.location, answer.floor, answer.building),
+        "is_moving": bool(room) and room != Whereabouts.of(answer),
         "last_room": presence.last_room and {**presence.last_room._asdict(), "time": presence.last_room_at},
         "position": family.metres(answer),
         "trail": [step for step in device.trail if step.time > since] if len(family.devices) <= MOST_TRAILS else [],
@@ -62,8 +63,8 @@ def _device_state(live: Live, family: Family, device: Device, by_owner: bool) ->
 
 def _receivers_state(live: Live, family: Family) -> dict[str, Any] | None:
     """None for a family that has nothing to do with receivers."""
-    receivers, on_mqtt = family.receivers, family.name == live.settings.receivers_family
-    if not receivers.placements and not on_mqtt:
+    receivers = family.receivers
+    if not receivers.placements and family.name != live.settings.receivers_family:
         return None
     surveyed = receivers.surveyed_map()
     hearing = Counter(
@@ -73,7 +74,7 @@ def _receivers_state(live: Live, family: Family) -> dict[str, Any] | None:
         for key in signal.levels_dbm
     )
     return {
-        "has_broker": not on_mqtt or bool(live.home_assistant and live.home_assistant.broker.is_connected),
+        "has_broker": live.can_hear_receivers(family),
         "health": {
             key: {"online": health.is_online, "heard_at": health.heard_at, "devices": hearing[key]}
             | {"is_unsurveyed": surveyed is not None and key not in surveyed.columns and key in receivers.layout}
